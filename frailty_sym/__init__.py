@@ -36,8 +36,8 @@ _HOMES = {
     "conform_output": "report.conformance",
     "assert_conforms": "report.conformance",
     "plot": "report.plots",
-    "derivation": "report.derived",
-    "formula": "report.derived",
+    "derivation": "report.derivations.derived",
+    "formula": "report.derivations.derived",
 }
 
 

@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Cause, Curves, Finding, Verdict
+from frailty_sym.report.audit_markdown import audit_markdown
 from frailty_sym.report.audit_page import audit_page
+from frailty_sym.report.audit_plot import plot
 from frailty_sym.report.findings import as_dict, lines
-from frailty_sym.report.markdown import audit_markdown
-from frailty_sym.report.mathml import mathml
-from frailty_sym.report.plot import plot
+from frailty_sym.report.typesetting.mathml import mathml
 
 MARKUP = '"><img src=x> </pre><script>x</script> [a](b) ![c](d) *e* _f_ | &lt; ~~g~~ ``` \x1b[2J\u202e\n# h\n```\n<hr>'
 RISING = ((0.0, 0.0), (1.0, 1.0))

@@ -6,7 +6,7 @@ import sympy as sp
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.cli import main
 from frailty_sym.derive import laws
-from frailty_sym.report.formula import Printer, wrapped
+from frailty_sym.report.typesetting.text import Printer, wrapped
 
 
 @pytest.fixture

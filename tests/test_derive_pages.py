@@ -9,10 +9,10 @@ import sympy as sp
 import frailty_sym as fs
 from frailty_sym.derive import laws
 from frailty_sym.derive.arithmetic import arithmetic
-from frailty_sym.report.document import Equation, Math
-from frailty_sym.report.notation import notation_for
-from frailty_sym.report.prose import typeset
-from frailty_sym.report.typeset import typeset_formula
+from frailty_sym.report.documents.blocks import Equation, Math
+from frailty_sym.report.typesetting.latex import typeset_formula
+from frailty_sym.report.typesetting.notation import notation_for
+from frailty_sym.report.typesetting.prose import typeset
 
 MODEL = {"frailty": "gamma(variance=0.5)", "baseline": "weibull(shape=1.5, scale=2)"}
 

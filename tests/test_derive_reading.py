@@ -14,7 +14,7 @@ from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.step import Rule, Step
 from frailty_sym.export import write_expression
 from frailty_sym.report.audit_page import with_upright_names
-from frailty_sym.report.mathml import mathml
+from frailty_sym.report.typesetting.mathml import mathml
 
 a, b = sp.symbols("a b", positive=True)
 

@@ -16,7 +16,7 @@ from frailty_sym.core.finding import Verdict
 from frailty_sym.derive import checking, verify
 from frailty_sym.derive.letters import H0, L
 from frailty_sym.derive.step import Rule
-from frailty_sym.report.verification import table
+from frailty_sym.report.derivations.verification import table
 
 
 def run(*arguments):
@@ -37,7 +37,9 @@ def test_everything_agrees_and_no_corrupted_step_passes(monkeypatch):
     """One test, since a second process would have to derive it all again."""
     steps, rows, check_step = {}, [], checking.check_step
     monkeypatch.setattr(checking, "check_step", lambda step, points: steps.setdefault(step, check_step(step, points)))
-    monkeypatch.setattr("frailty_sym.report.verification.table", lambda found: rows.extend(found) or table(found))
+    monkeypatch.setattr(
+        "frailty_sym.report.derivations.verification.table", lambda found: rows.extend(found) or table(found)
+    )
     status, out, err = run()
     assert status == 0, out
     assert out.splitlines()[-1].startswith(f"All {len(rows)} results agree")

@@ -11,7 +11,7 @@ from frailty_sym.cli import options
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.files import check_output, write_file
 from frailty_sym.derive import hermite
-from frailty_sym.report.derived import FORMS, Derived, form_of
+from frailty_sym.report.derivations.derived import FORMS, Derived, form_of
 from frailty_sym.report.plain import printable
 
 NARROWEST, WIDEST = 60, 100

@@ -10,8 +10,8 @@ import click
 
 from frailty_sym.cli import options
 from frailty_sym.core.finding import Verdict, exit_status
+from frailty_sym.report.derivations.site import Site
 from frailty_sym.report.plain import printable
-from frailty_sym.report.site import Site
 
 _MOST_JOBS, _USUAL_JOBS = 32, 8
 

@@ -10,7 +10,7 @@ import click
 from frailty_sym.cli import options
 from frailty_sym.core.finding import exit_status
 from frailty_sym.derive.verify import Row, run
-from frailty_sym.report import verification
+from frailty_sym.report.derivations import verification
 
 
 @click.command()

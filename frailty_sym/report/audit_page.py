@@ -9,9 +9,9 @@ from frailty_sym.catalog.formula import arguments_of
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Finding, Verdict
+from frailty_sym.report.audit_plot import plot
 from frailty_sym.report.findings import details, grouped, headline
 from frailty_sym.report.page import render
-from frailty_sym.report.plot import plot
 
 _VERDICTS = {
     Verdict.INCONSISTENT: "These do not follow from the stated model.",

@@ -16,8 +16,8 @@ from frailty_sym.core.files import check_output, write_file
 from frailty_sym.core.finding import Finding, Verdict, exit_status
 from frailty_sym.model.evaluate import check_effort
 from frailty_sym.parse.records import make_records, read_records
+from frailty_sym.report.audit_markdown import audit_markdown
 from frailty_sym.report.findings import as_dict, in_full, lines
-from frailty_sym.report.markdown import audit_markdown
 
 _FORMS = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".jsonl": "jsonl"}
 
@@ -37,7 +37,7 @@ class Checked(Finding):
         return "\n".join(in_full(self))
 
     def _repr_html_(self) -> str:
-        from frailty_sym.report.notebook import finding_html
+        from frailty_sym.report.audit_notebook import finding_html
 
         return finding_html(self)
 
@@ -76,7 +76,7 @@ class Audit:
         return "\n".join((*lines(self.findings), *(f"note: {notice}" for notice in self.notices)))
 
     def _repr_html_(self) -> str:
-        from frailty_sym.report.notebook import findings_html
+        from frailty_sym.report.audit_notebook import findings_html
 
         return findings_html(self.findings, self.notices)
 

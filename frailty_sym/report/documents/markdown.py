@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from frailty_sym.report.document import (
+from frailty_sym.report.documents.blocks import (
     Block,
     Code,
     Document,
@@ -18,12 +18,18 @@ from frailty_sym.report.document import (
     Strong,
     Table,
 )
-from frailty_sym.report.markdown import escaped
+from frailty_sym.report.plain import printable
 
 # GitHub reads the Markdown before the mathematics, so what Markdown would take for its own is spelled another way.
 _SPELLINGS = {r"\\": r"\cr ", r"\{": r"\lbrace ", r"\}": r"\rbrace ", r"\,": r"\thinspace ", r"\;": r"\ ", r"\!": ""}
 _SPELLINGS |= {"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "}_": "} _ ", ")_": ") _ ", r"\operatorname": r"\mathrm"}
 _SPELLED = re.compile("|".join(map(re.escape, _SPELLINGS)))
+_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@!{}^]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
+
+
+def escaped(text: str) -> str:
+    """For use within a line."""
+    return _SPECIAL.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def _math(latex: str) -> str:

@@ -21,8 +21,8 @@ from frailty_sym.derive.scope import Variable
 from frailty_sym.derive.step import Derivation, Rule, Step
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.model.inputs import write_input
-from frailty_sym.report.derivation import Checks, closing, in_brackets
-from frailty_sym.report.document import (
+from frailty_sym.report.derivations.terminal import Checks, closing, in_brackets
+from frailty_sym.report.documents.blocks import (
     Block,
     Code,
     Document,
@@ -35,9 +35,9 @@ from frailty_sym.report.document import (
     Span,
     Table,
 )
-from frailty_sym.report.notation import Notation, upright
-from frailty_sym.report.prose import formula_latex, typeset
-from frailty_sym.report.typeset import typeset_formula
+from frailty_sym.report.typesetting.latex import typeset_formula
+from frailty_sym.report.typesetting.notation import Notation, upright
+from frailty_sym.report.typesetting.prose import formula_latex, typeset
 
 # What the proof of each rule consists of.
 _PROOFS = {

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from frailty_sym.core.finding import Finding, Verdict
 from frailty_sym.report.audit_page import with_upright_names
-from frailty_sym.report.document import Block, Code, Document, Heading, Line, Math, Paragraph, Table
-from frailty_sym.report.document_html import fragment
+from frailty_sym.report.documents.blocks import Block, Code, Document, Heading, Line, Math, Paragraph, Table
+from frailty_sym.report.documents.html import fragment
 from frailty_sym.report.findings import Detail, details, grouped, headline, summary
 
 

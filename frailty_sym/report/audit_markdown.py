@@ -1,4 +1,4 @@
-"""Users' text within Markdown, and an audit as Markdown."""
+"""An audit as Markdown."""
 
 from __future__ import annotations
 
@@ -7,14 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from frailty_sym.core.finding import Finding, Verdict
 from frailty_sym.report.findings import code_lines, details, grouped, headline, summary
-from frailty_sym.report.plain import printable
-
-_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@!{}^]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
-
-
-def escaped(text: str) -> str:
-    """For use within a line."""
-    return _SPECIAL.sub(r"\\\g<0>", printable(" ".join(text.split())))
+from frailty_sym.report.documents.markdown import escaped
 
 
 def _ticks(text: str, least: int) -> str:

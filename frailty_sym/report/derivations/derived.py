@@ -20,12 +20,12 @@ from frailty_sym.derive.arithmetic import Arithmetic, arithmetic
 from frailty_sym.derive.checking import check_step, combined
 from frailty_sym.model import evaluate
 from frailty_sym.model.case import Case, read_case
-from frailty_sym.report import derivation as terminal
-from frailty_sym.report import document_latex, document_markdown, steps
-from frailty_sym.report.document import Document
-from frailty_sym.report.formula import Printer
-from frailty_sym.report.notation import notation_for
-from frailty_sym.report.typeset import typeset_formula
+from frailty_sym.report.derivations import steps, terminal
+from frailty_sym.report.documents import latex, markdown
+from frailty_sym.report.documents.blocks import Document
+from frailty_sym.report.typesetting.latex import typeset_formula
+from frailty_sym.report.typesetting.notation import notation_for
+from frailty_sym.report.typesetting.text import Printer
 
 FORMS = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".htm": "html"}
 WIDTH = 100
@@ -84,13 +84,13 @@ class Derived:
 
     def markdown(self, level: int = 1) -> str:
         """`level` is that of the title's heading."""
-        return document_markdown.markdown(self.document, level)
+        return markdown.markdown(self.document, level)
 
     def latex(self) -> str:
-        return document_latex.latex(self.document)
+        return latex.latex(self.document)
 
     def html(self) -> str:
-        from frailty_sym.report.document_html import page
+        from frailty_sym.report.documents.html import page
 
         return page(self.document)
 
@@ -110,7 +110,7 @@ class Derived:
         return self.markdown(level=3)
 
     def _repr_html_(self) -> str:
-        from frailty_sym.report.document_html import fragment
+        from frailty_sym.report.documents.html import fragment
 
         return fragment(self.document)
 

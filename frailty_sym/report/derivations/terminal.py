@@ -15,10 +15,10 @@ from frailty_sym.derive.checking import Check, combined
 from frailty_sym.derive.hermite import HermiteSum
 from frailty_sym.derive.step import Derivation, Step
 from frailty_sym.derive.topics import Explanation
-from frailty_sym.report.formula import Printer, wrapped
-from frailty_sym.report.notation import Notation
 from frailty_sym.report.plain import printable
-from frailty_sym.report.prose import retold
+from frailty_sym.report.typesetting.notation import Notation
+from frailty_sym.report.typesetting.prose import retold
+from frailty_sym.report.typesetting.text import Printer, wrapped
 
 Checks = Mapping[Step, Check]
 

@@ -11,7 +11,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.parameter import Parameter
-from frailty_sym.report.formula import plain_letter
+from frailty_sym.report.typesetting.text import plain_letter
 
 _NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi"
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"

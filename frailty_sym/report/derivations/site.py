@@ -9,8 +9,8 @@ from frailty_sym.catalog.registry import plain
 from frailty_sym.core.cores import shared_map
 from frailty_sym.core.errors import InputError, unknown
 from frailty_sym.core.files import write_file
-from frailty_sym.report import handbook
-from frailty_sym.report.handbook import Chapter, Entry
+from frailty_sym.report.derivations import handbook
+from frailty_sym.report.derivations.handbook import Chapter, Entry
 
 _FOOTER = b"<footer>Made with frailty-sym "
 _FRONT = "index.html"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from frailty_sym.report.document import (
+from frailty_sym.report.documents.blocks import (
     Block,
     Code,
     Document,

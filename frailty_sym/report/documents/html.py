@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from frailty_sym.report.document import Document, Link
+from frailty_sym.report.documents.blocks import Document, Link
 from frailty_sym.report.page import render
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from frailty_sym.report.document import Line, Math, Span
-from frailty_sym.report.formula import plain_letter
-from frailty_sym.report.notation import GREEK, Notation
+from frailty_sym.report.documents.blocks import Line, Math, Span
+from frailty_sym.report.typesetting.notation import GREEK, Notation
+from frailty_sym.report.typesetting.text import plain_letter
 
 # The letters that the sentences use, and the names that they stand for. E alone is an expectation.
 _NAMED = {"hr": "hr", "r": "hr", "t": "t", "u": "u", "n": "n", "p": "p", "q": "q", "μ": "mu"}

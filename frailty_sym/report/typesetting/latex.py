@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.export.textbook_latex import TextbookPrinter
-from frailty_sym.report.formula import ROOT_TWO_PI, bound_name, fraction_of
+from frailty_sym.report.typesetting.text import ROOT_TWO_PI, bound_name, fraction_of
 
 _LETTERS = {"H0": "H_0", "h0": "h_0", "L": "L", "M": "M", "f": "f", "w": "w", "phi": r"\varphi"}
 _OWN = {"xi_1": r"\xi_1", "κ": r"\kappa", ROOT_TWO_PI.name: r"\sqrt{2\pi}"}

@@ -22,10 +22,10 @@ from frailty_sym.derive.member import Member, members
 from frailty_sym.derive.operations import settle
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.model.component import Component, bind
-from frailty_sym.report import steps
-from frailty_sym.report.derivation import MEANINGS
-from frailty_sym.report.derived import Derived
-from frailty_sym.report.document import (
+from frailty_sym.report.derivations import steps
+from frailty_sym.report.derivations.derived import Derived
+from frailty_sym.report.derivations.terminal import MEANINGS
+from frailty_sym.report.documents.blocks import (
     Block,
     Code,
     Document,
@@ -38,10 +38,10 @@ from frailty_sym.report.document import (
     Strong,
     Table,
 )
-from frailty_sym.report.document_html import page
-from frailty_sym.report.notation import Notation, notation_for
-from frailty_sym.report.prose import typeset
-from frailty_sym.report.typeset import typeset_formula
+from frailty_sym.report.documents.html import page
+from frailty_sym.report.typesetting.latex import typeset_formula
+from frailty_sym.report.typesetting.notation import Notation, notation_for
+from frailty_sym.report.typesetting.prose import typeset
 
 TITLE = "Frailty models: a handbook of formulas"
 FOLDERS = {Role.FRAILTY: "frailties", Role.BASELINE: "baselines"}

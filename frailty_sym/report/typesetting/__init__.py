@@ -1,0 +1,1 @@
+"""Formulas and sentences as text, LaTeX and MathML, in the reader's letters."""
