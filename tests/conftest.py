@@ -3,7 +3,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from frailty_sym.cli import main
+from frailty_sym.cli import commands
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=15, suppress_health_check=list(HealthCheck)
@@ -22,8 +22,6 @@ def cli(capsys):
     """Runs the command line in this process."""
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main([str(argument) for argument in arguments])
-        return Run(ended.value.code, *capsys.readouterr())
+        return Run(commands.run([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run

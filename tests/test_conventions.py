@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 import frailty_sym as fs
 from frailty_sym.catalog.conventions import PROGRAMS, conventions, conventions_of
 from frailty_sym.catalog.registry import Role, find_family
-from frailty_sym.cli import cli
+from frailty_sym.cli.commands import cli
 
 EVERY = [(role, each) for role in Role for each in conventions(role)]
 TIMES = [0.4, 3, 11]

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 from frailty_sym.catalog.quantities import QUANTITIES
-from frailty_sym.cli import main
+from frailty_sym.cli import commands
 from frailty_sym.derive import laws
 from frailty_sym.report.typesetting.text import Printer, wrapped
 
@@ -13,9 +13,7 @@ from frailty_sym.report.typesetting.text import Printer, wrapped
 def run(capsys, monkeypatch):
     def run(*arguments, columns=100):
         monkeypatch.setenv("COLUMNS", str(columns))
-        with pytest.raises(SystemExit) as done:
-            main(["derive", *arguments])
-        return done.value.code, *capsys.readouterr()
+        return commands.run(["derive", *arguments]), *capsys.readouterr()
 
     return run
 

@@ -10,7 +10,7 @@ import sympy as sp
 
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.catalog.registry import Role, families
-from frailty_sym.cli import main
+from frailty_sym.cli import commands
 from frailty_sym.core.errors import NotReachedError
 from frailty_sym.core.finding import Verdict
 from frailty_sym.derive import checking, verify
@@ -21,9 +21,9 @@ from frailty_sym.report.derivations.verification import table
 
 def run(*arguments):
     out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), pytest.raises(SystemExit) as done:
-        main(["verify", "--jobs=1", *arguments])
-    return done.value.code, out.getvalue(), err.getvalue()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = commands.run(["verify", "--jobs=1", *arguments])
+    return status, out.getvalue(), err.getvalue()
 
 
 def corrupted(step):

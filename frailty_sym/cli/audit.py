@@ -11,6 +11,7 @@ import click
 
 from frailty_sym.audit.claims import findings_of
 from frailty_sym.cli import options
+from frailty_sym.cli.output import notify, show, show_file
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.model.evaluate import check_effort
@@ -70,7 +71,7 @@ def command(
         raise InputError("give one FILE of claims, or else --printed or --formula; frailty-sym init writes a file")
     with_curves = output is not None and form_of(output, [source] if source else []) == "html"
     for notice in notices:
-        options.notify(notice)
+        notify(notice)
     hidden = len(records) < _MANY or not sys.stderr.isatty()
     with click.progressbar(records, label="Judging", show_pos=True, file=sys.stderr, hidden=hidden) as steps:
         folder = source.parent if source else Path()
@@ -80,9 +81,9 @@ def command(
     if output is not None:
         audit.write(output)
     if as_json or markdown:
-        click.echo(audit.text("jsonl" if as_json else "markdown", not quiet), nl=False)
+        show_file(audit.text("jsonl" if as_json else "markdown", not quiet))
     else:
-        click.echo("\n".join(lines(findings, not quiet, min(shutil.get_terminal_size((100, 0)).columns, 120))))
+        show("\n".join(lines(findings, not quiet, min(shutil.get_terminal_size((100, 0)).columns, 120))))
     return audit.status
 
 

@@ -7,7 +7,7 @@ import json
 import click
 
 from frailty_sym.cli import options
-from frailty_sym.cli.table import progress_bar
+from frailty_sym.cli.output import notify, progress_bar, show
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.model.evaluate import check_effort
@@ -69,17 +69,15 @@ def command(
     with progress_bar() as progress:
         if quantity is None:
             results = None if run is not None else files[1]
-            found = conform(
-                files[0], results, command=run, tolerance=tolerance, seconds=time_limit, notify=options.notify
-            )
+            found = conform(files[0], results, command=run, tolerance=tolerance, seconds=time_limit, notify=notify)
         elif run is None:
-            own = with_own_inputs(files[0], quantity, frailty, baseline, inputs, options.notify, time_limit, progress)
+            own = with_own_inputs(files[0], quantity, frailty, baseline, inputs, notify, time_limit, progress)
             found = judge(*own, tolerance)
         else:
             table = make_table(quantity, frailty, baseline, inputs, progress=progress)
-            found = conform(table, command=run, tolerance=tolerance, seconds=time_limit, notify=options.notify)
+            found = conform(table, command=run, tolerance=tolerance, seconds=time_limit, notify=notify)
     # First, so that a closed pipe does not lose it.
     if output is not None:
         found.write(output)
-    click.echo(json.dumps(found.as_dict()) if as_json else str(found))
+    show(json.dumps(found.as_dict()) if as_json else str(found))
     return found.status

@@ -9,6 +9,7 @@ from dataclasses import asdict
 import click
 
 from frailty_sym.cli import UNDECIDED, options
+from frailty_sym.cli.output import show
 from frailty_sym.core.errors import InputError
 from frailty_sym.model.convert import Version, convert
 from frailty_sym.model.match import MEASURES, Match, match
@@ -43,7 +44,7 @@ def command(
         found = matches = match(frailty, by, to, digits)
         lines = _match_lines(matches)
     for line in (json.dumps(asdict(each)) for each in found) if as_json else lines:
-        click.echo(line)
+        show(line)
     return UNDECIDED if any(each.undecided for each in found) else 0
 
 

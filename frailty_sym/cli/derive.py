@@ -8,6 +8,7 @@ import click
 
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.cli import options
+from frailty_sym.cli.output import show, show_file
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.files import check_output, write_file
 from frailty_sym.derive import hermite
@@ -53,11 +54,13 @@ def command(
         form = form or form_of(output)
     fields = options.read_fields(arguments, quantity=topic, frailty=frailty, baseline=baseline)
     found = Derived(fields, ",".join(notation))
-    if output is None:
-        click.echo(found.in_form(form or "text", width), nl=False)
+    if output is None and form in (None, "text"):
+        show(found.in_form("text", width))
+    elif output is None:
+        show_file(found.in_form(str(form)))
     else:
         write_file(output, found.in_form(form or "text"))
-        click.echo(printable(f"Wrote {output}: {found.evidence or found.verdict}"))
+        show(printable(f"Wrote {output}: {found.evidence or found.verdict}"))
     return found.status
 
 
@@ -68,4 +71,4 @@ def _list_topics(width: int) -> None:
         formatter.write_dl([*meanings, (hermite.TOPIC, "the n-point sum for lognormal frailty, and its true error")])
     formatter.write_paragraph()
     formatter.write_text("For example: frailty-sym derive rmst --frailty gamma --baseline weibull")
-    click.echo(formatter.getvalue(), nl=False)
+    show(formatter.getvalue())

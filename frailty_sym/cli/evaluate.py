@@ -7,6 +7,7 @@ import json
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import notify, show
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.finding import exit_status
@@ -54,7 +55,7 @@ def command(
     if bool(fields) == bool(cases):
         raise InputError("give either a quantity with its model and arguments, or --cases FILE")
     verdicts = []
-    for record in read_records(cases, options.notify) if cases else [Record(quantity or "", fields)]:
+    for record in read_records(cases, notify) if cases else [Record(quantity or "", fields)]:
         found = answer(record, Effort(None if in_float else digits, time_limit, check))
         verdicts.append(found.verdict)
         _show(found, as_json, with_id=bool(cases))
@@ -64,10 +65,10 @@ def command(
 def _show(found: Answer, as_json: bool, with_id: bool) -> None:
     label = f"{printable(found.id)}\t" if with_id else ""
     if as_json:
-        click.echo(json.dumps(found.as_dict()))
+        show(json.dumps(found.as_dict()))
     elif found.value is not None:
-        click.echo(f"{label}{found.value}")
+        show(f"{label}{found.value}")
         if found.quadrature is not None:
-            click.echo(f"{label}{found.quadrature} by quadrature: {found.verdict}")
+            show(f"{label}{found.quadrature} by quadrature: {found.verdict}")
     if found.error:
-        click.echo(f"frailty-sym: {printable(found.id) + ': ' if with_id else ''}{printable(found.error)}", err=True)
+        notify(f"{found.id}: {found.error}" if with_id else found.error)

@@ -5,7 +5,10 @@ from __future__ import annotations
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import notify, show, show_file
+from frailty_sym.core.files import write_file
 from frailty_sym.export.code import LANGUAGES, exported
+from frailty_sym.report.plain import printable
 
 
 @click.command()
@@ -15,6 +18,7 @@ from frailty_sym.export.code import LANGUAGES, exported
 @options.baseline
 @click.option("--to", "language", required=True, metavar="LANGUAGE", help=f"One of {', '.join(LANGUAGES)}.")
 @click.option("--name", help="The function's name.  [default: fs_QUANTITY]")
+@click.option("-o", "--output", metavar="FILE", help="Write the code here, and not to standard output.")
 def command(
     quantity: str,
     arguments: tuple[str, ...],
@@ -22,14 +26,20 @@ def command(
     baseline: str | None,
     language: str,
     name: str | None,
+    output: str | None,
 ) -> None:
-    """Print QUANTITY as a self-contained function. What the model and ARGUMENTS give a value is fixed.
+    """Write QUANTITY as a self-contained function. What the model and ARGUMENTS give a value is fixed.
 
     \b
-    frailty-sym export laplace --frailty gamma --to r --name f
+    frailty-sym export laplace --frailty gamma --to r --name f -o laplace.R
     """
     fields = options.read_fields(arguments, quantity=quantity, frailty=frailty, baseline=baseline)
     code, note = exported(fields, language, name)
-    click.echo(code.rstrip("\n"))
+    code = code.rstrip("\n") + "\n"
+    if output is None:
+        show_file(code)
+    else:
+        write_file(output, code)
+        show(printable(f"Wrote {output}"))
     if note:
-        options.notify(note)
+        notify(note)

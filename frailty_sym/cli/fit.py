@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from frailty_sym.cli import UNDECIDED, options
+from frailty_sym.cli.output import notify, show
 from frailty_sym.report.fit import fit_frailty, lines
 
 
@@ -50,9 +51,9 @@ def command(
         check_plot(plot, [data])
     fit = fit_frailty(data, covariates=",".join(covariates), reference=options.read_fields(reference), **settings)
     compared = fit.compare() if compare else []
-    click.echo(json.dumps(fit.as_dict(compared)) if as_json else "\n".join(lines(fit, compared, every_cluster)))
+    show(json.dumps(fit.as_dict(compared)) if as_json else "\n".join(lines(fit, compared, every_cluster)))
     if not fit.converged:
-        options.notify(fit.notes[0])
+        notify(fit.notes[0])
         return UNDECIDED
     if plot:
         fit.plot(plot)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from frailty_sym.cli.output import show
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.files import write_file
 from frailty_sym.report.plain import printable
@@ -21,4 +22,4 @@ def command(file: str) -> None:
     if suffix not in (".toml", ".csv"):
         raise InputError(f"cannot write {file}: its name must end in .toml, or .csv for a spreadsheet")
     write_file(file, files("frailty_sym.cli").joinpath(f"starter{suffix}").read_bytes(), overwrite=False)
-    click.echo(printable(f"Wrote {file}. Put your claims in it, then run: frailty-sym audit {shlex.quote(file)}"))
+    show(printable(f"Wrote {file}. Put your claims in it, then run: frailty-sym audit {shlex.quote(file)}"))

@@ -7,6 +7,7 @@ import click
 from frailty_sym.catalog.conventions import PROGRAMS, Convention, conventions, forms_named, role_of
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.catalog.registry import Role, families, plain
+from frailty_sym.cli.output import show
 from frailty_sym.core.errors import unknown
 from frailty_sym.core.parameter import Parameter
 
@@ -71,4 +72,4 @@ def command(name: str | None) -> None:
                     formatter.write_dl([(each.name, f"{each.meaning}; {each.domain.text}") for each in inputs])
         if not formatter.buffer:
             raise unknown("name", name, dict.fromkeys([*(entry[0] for entry in entries), *PROGRAMS]))
-    click.echo(formatter.getvalue(), nl=False)
+    show(formatter.getvalue())

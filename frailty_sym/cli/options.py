@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
 import click
 
+from frailty_sym.core.cores import CORES
 from frailty_sym.core.errors import InputError, quoted
-from frailty_sym.report.plain import printable
 
 frailty = click.option("--frailty", metavar="MODEL", help='Such as "gamma(variance=0.5)", or none.')
 baseline = click.option("--baseline", metavar="MODEL", help='Such as "weibull(shape=1.5, scale=8)".')
 jobs = click.option(
-    "--jobs", type=click.IntRange(1, 256, clamp=True), default=os.cpu_count() or 1, help="Cores to use.  [default: all]"
+    "--jobs", type=click.IntRange(1, 256, clamp=True), default=CORES, help="Cores to use.  [default: all]"
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-
-
-def notify(notice: str) -> None:
-    click.echo(f"frailty-sym: {printable(notice)}", err=True)
 
 
 def read_fields(settings: Iterable[str], **options: str | None) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import show
 from frailty_sym.core.errors import InputError
 from frailty_sym.model.charts import KINDS, defaults
 from frailty_sym.model.model import Model
@@ -45,4 +46,4 @@ def command(
     if frailty is None:
         raise InputError('a plot needs a frailty; add one such as --frailty "gamma(variance=0.5)"')
     plot(kind, Model(frailty, baseline), **fields, **({} if seed is None else {"seed": seed})).save(output)
-    click.echo(printable(f"Wrote {output}"))
+    show(printable(f"Wrote {output}"))

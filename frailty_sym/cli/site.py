@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections import Counter
 
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import notify, show
 from frailty_sym.core.finding import Verdict, exit_status
 from frailty_sym.report.derivations.site import Site
 from frailty_sym.report.plain import printable
 
-_MOST_JOBS, _USUAL_JOBS = 32, 8
+_MOST_JOBS = 32
 
 
 @click.command()
@@ -21,22 +21,19 @@ _MOST_JOBS, _USUAL_JOBS = 32, 8
 @click.option(
     "--only", metavar="PART", multiple=True, help="Such as pvf, baselines/gamma or frailties. May be repeated."
 )
-@click.option(
-    "--jobs", type=click.IntRange(1, _MOST_JOBS), help=f"Processes.  [default: one a core, up to {_USUAL_JOBS}]"
-)
-def command(folder: str, only: tuple[str, ...], jobs: int | None) -> int:
+@options.jobs
+def command(folder: str, only: tuple[str, ...], jobs: int) -> int:
     """Build the formula handbook and its derivations in FOLDER, as pages that work offline.
 
     It replaces only pages that frailty-sym wrote, and deletes nothing.
     """
     site = Site(folder, only)
-    jobs = jobs or min(os.cpu_count() or 1, _USUAL_JOBS)
     label, entries = f"Deriving and checking {len(site.topics)} formulas", []
     left = Counter(topic.chapter for topic in site.topics)
     with click.progressbar(
         length=len(site.topics), label=label, file=sys.stderr, width=20, show_pos=True, show_eta=False
     ) as bar:
-        for entry in site.build(jobs):
+        for entry in site.build(min(jobs, _MOST_JOBS)):
             entries.append(entry)
             bar.update(1)
             left[chapter := entry.topic.chapter] -= 1
@@ -45,6 +42,6 @@ def command(folder: str, only: tuple[str, ...], jobs: int | None) -> int:
                 click.echo(f"{len(entries)}/{len(site.topics)} {chapter.path}", err=True)
     for entry in entries:
         if entry.verdict is not Verdict.CONSISTENT:
-            options.notify(f"{entry.topic.path} is {entry.verdict}")
-    click.echo(printable(f"Wrote {sum(bool(entry.page) for entry in entries)} derivations; open {site.front}"))
+            notify(f"{entry.topic.path} is {entry.verdict}")
+    show(printable(f"Wrote {sum(bool(entry.page) for entry in entries)} derivations; open {site.front}"))
     return exit_status(entry.verdict for entry in entries)

@@ -3,36 +3,19 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import notify, progress_bar, show, show_file
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
-from frailty_sym.core.files import check_output, write_file
+from frailty_sym.core.files import check_output, write_files
 from frailty_sym.reference.formats import FORMS, content_of, form_of
-from frailty_sym.reference.table import DEFAULT_DIGITS, Progress, make_table
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def advance(steps: int, length: int) -> None:
-            if not bars:
-                hidden = not sys.stderr.isatty()
-                bar = click.progressbar(
-                    length=length, label="Certifying", show_pos=True, file=sys.stderr, hidden=hidden
-                )
-                bars.append(stack.enter_context(bar))
-            bars[0].update(steps)
-
-        yield advance
+from frailty_sym.reference.table import DEFAULT_DIGITS, make_table
+from frailty_sym.reference.testthat import check_name, testthat_file
+from frailty_sym.report.plain import printable
 
 
 @click.command()
@@ -77,12 +60,9 @@ def command(
         check_output(output, sources)
         if form not in (None, form_of(output)):
             raise InputError(f"--format is {form}, and the file is named otherwise; end its name with .{form}")
-        form = form_of(output)
     elif form == "xlsx" and sys.stdout.isatty():
         raise InputError("a workbook cannot be shown here; add -o and a name that ends with .xlsx")
     if testthat is not None:
-        from frailty_sym.reference.testthat import check_name, testthat_file
-
         check_output(testthat, sources)
         check_name(function)
         if Path(testthat).suffix.lower() != ".r":
@@ -91,16 +71,18 @@ def command(
         raise InputError("--function names what the testthat file tests; add --testthat FILE")
     with progress_bar() as progress:
         settings = options.read_fields(inputs)
-        table = make_table(
-            quantity, frailty, baseline, settings, grid, digits, time_limit, jobs, progress, options.notify
-        )
-    if testthat is not None:
-        write_file(testthat, testthat_file(table, function), sources)
+        table = make_table(quantity, frailty, baseline, settings, grid, digits, time_limit, jobs, progress, notify)
+    files: dict[Path, str | bytes] = {}
     if output is not None:
-        table.write(output)
-    elif testthat is None or form:
-        click.echo(content_of(table, form or "csv"), nl=False)
-    if written := " and ".join(filter(None, (output, testthat))):
+        files[Path(output)] = content_of(table, form_of(output))
+    if testthat is not None:
+        files[Path(testthat)] = testthat_file(table, function)
+    write_files(files)
+    is_printed = output is None and (testthat is None or form is not None)
+    if is_printed:
+        show_file(content_of(table, form or "csv"))
+    if files:
         left_out = sum(table.left_out.values())
         unfair = f"; {left_out} default points were left out, as undefined or beyond float64" if left_out else ""
-        click.echo(f"Wrote {len(table)} rows to {written}{unfair}.", err=bool(form and not output))
+        names = printable(" and ".join(filter(None, (output, testthat))))
+        (notify if is_printed else show)(f"Wrote {len(table)} rows to {names}{unfair}.")

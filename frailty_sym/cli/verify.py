@@ -8,6 +8,7 @@ from dataclasses import asdict
 import click
 
 from frailty_sym.cli import options
+from frailty_sym.cli.output import show
 from frailty_sym.core.finding import exit_status
 from frailty_sym.derive.verify import Row, run
 from frailty_sym.report.derivations import verification
@@ -33,5 +34,5 @@ def command(frailty: str | None, baseline: str | None, jobs: int, as_json: bool)
             click.echo(f" {10 * tenths}%", nl=tenths == 10, err=True)
             shown = tenths
     for line in (json.dumps(asdict(row)) for row in rows) if as_json else verification.table(rows):
-        click.echo(line)
+        show(line)
     return exit_status(row.verdict for row in rows)

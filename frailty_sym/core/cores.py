@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import threading
 import time
@@ -13,6 +14,8 @@ from typing import Any, TypeVar
 from frailty_sym.core.deadline import OverrunError, Worker
 
 Result = TypeVar("Result")
+
+CORES = os.cpu_count() or 1
 
 _WARM_SECONDS = 0.2
 _SECONDS_WORTH_A_HELPER = 1.0

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from frailty_sym.core import limits
@@ -51,15 +51,40 @@ def write_file(
 ) -> None:
     """The file is either whole or as it was, and is never one of the inputs."""
     check_output(file, inputs, overwrite)
-    path = Path(os.path.realpath(file))
-    draft = path.with_name(f".frailty-sym-{secrets.token_hex(8)}")
-    try:
+    write_files({Path(file): content})
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """All of them, with the folders that they need; or, after an error or Ctrl-C, none. Text is UTF-8."""
+    drafts: dict[Path, Path] = {}
+    with ExitStack() as undo:
         try:
-            draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
+            for file, content in contents.items():
+                path = Path(os.path.realpath(file))
+                for folder in (each for each in reversed(path.parents) if not each.exists()):
+                    undo.callback(_remove, folder.rmdir)
+                    folder.mkdir()
+                draft = drafts[path] = path.with_name(f".frailty-sym-{secrets.token_hex(8)}")
+                undo.callback(_remove, draft.unlink)
+                draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+            try:
+                _put_in_place(drafts)
+            except KeyboardInterrupt:
+                _put_in_place(drafts)  # It is too late to go back.
+                raise
+        except OSError as error:
+            raise InputError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    for path, draft in drafts.items():
+        if draft.exists():
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _remove(remove: Callable[[], None]) -> None:
+    """What has been put in place is no longer a draft, nor an empty folder."""
+    with suppress(OSError):
+        remove()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from frailty_sym.core import limits
-from frailty_sym.core.cores import shared_map
+from frailty_sym.core.cores import CORES, shared_map
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.model.evaluate import check_effort
@@ -94,7 +93,7 @@ def rows_for(
     if len(points) * digits > limits.GRID_DIGITS:
         raise InputError(f"the table would hold over {limits.GRID_DIGITS:,} digits; ask for fewer, or split the grid")
     recipe = (subject.quantity.name, *(part and str(part) for part in (subject.frailty, subject.baseline)), columns)
-    jobs = jobs or os.cpu_count() or 1
+    jobs = jobs or CORES
     # Another process can build only the catalogue's families from their names.
     if any(part and part.family.for_quadrature for part in (subject.frailty, subject.baseline)):
         jobs = 1

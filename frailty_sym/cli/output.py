@@ -1,0 +1,83 @@
+"""Prints, whatever the stream's encoding. On Windows a redirected stream has a code page with few symbols."""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TextIO
+
+import click
+
+from frailty_sym.report.plain import printable
+
+_SIGNS = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "─": "-", "│": "|", "′": "'", "×": "*", "…": "...", "±": "+/-", "→": "->"}
+    | {"≈": "~=", "≠": "!=", "≤": "<=", "≥": ">=", "∞": "inf", "∫": "integral", "Σ": "sum", "√": "sqrt"}
+    | {"ᵢ": "_i", "ₙ": "_n", "ₑ": "_e"}
+    | dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
+)
+
+
+def _apart(found: re.Match[str], text: str) -> str:
+    """So that a letter which follows does not run into it."""
+    return text + " " * found.string[found.end() : found.end() + 1].isalpha()
+
+
+def _power(found: re.Match[str]) -> str:
+    power = unicodedata.normalize("NFKC", found[0])
+    return _apart(found, f"^{power}" if len(power) == 1 or power[0] == "(" else f"^({power})")
+
+
+def _greek(found: re.Match[str]) -> str:
+    name = unicodedata.name(found[0]).split()[-1].replace("LAMDA", "LAMBDA")
+    after_word = found.string[found.start() - 1 : found.start()].encode().isalpha()
+    return _apart(found, " " * after_word + (name.title() if found[0].isupper() else name.lower()))
+
+
+def spelled_out(text: str) -> str:
+    """The same, with mathematical symbols in ASCII."""
+    text = re.sub(r"√(\w+)", r"√(\1)", re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿ]+", _power, text))
+    return re.sub("[Α-ΡΤ-Ωα-ω]", _greek, text.translate(_SIGNS))
+
+
+def _write(text: str, stream: TextIO) -> None:
+    try:
+        text.encode(stream.encoding or "utf-8")
+    except UnicodeEncodeError:
+        text = spelled_out(text)
+    click.echo(text, stream)
+
+
+def show(text: str) -> None:
+    """Lines for a person to read, or JSON, which is ASCII."""
+    _write(text.removesuffix("\n"), sys.stdout)
+
+
+def show_file(content: str | bytes) -> None:
+    """The bytes that the file would hold: text is UTF-8."""
+    click.echo(content.encode(errors="backslashreplace") if isinstance(content, str) else content, nl=False)
+
+
+def notify(notice: str) -> None:
+    _write(f"frailty-sym: {printable(notice)}", sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """It is drawn once the length is known, and only on a terminal."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def advance(steps: int, length: int) -> None:
+            if not bars:
+                hidden = not sys.stderr.isatty()
+                bar = click.progressbar(
+                    length=length, label="Certifying", show_pos=True, file=sys.stderr, hidden=hidden
+                )
+                bars.append(stack.enter_context(bar))
+            bars[0].update(steps)
+
+        yield advance
