@@ -1,4 +1,4 @@
-"""Averages over lognormal frailty by the trapezoid rule, with every error added to the ball.
+"""The lognormal transform by the trapezoid rule, with every error added to the ball.
 
 Floats choose the step and the range. The bounds are then worked out in balls for that choice, so a poor choice
 costs digits and never truth. docs/certified.md gives the argument.
@@ -8,18 +8,22 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import Any
 
 from flint import arb, arb_poly, ctx
 
-from frailty_sym.catalog.nodes import LognormalAverage
-from frailty_sym.engines.balls.functions import NAN, Ball, ball, monotone, real_only
+from frailty_sym.engines.balls.functions import NAN, Ball, monotone, real_only
+from frailty_sym.engines.balls.log_concave import Key, key_of
 from frailty_sym.engines.balls.precision import LOG_TWO, check_time
-from frailty_sym.engines.lambdify import Engine, Function, Symbols
+from frailty_sym.engines.lambdify import Function
 
-_STRIP = 1.55  # Just under pi/2, where exp(-u e^x) stops being bounded.
+STRIP = 1.55  # Just under pi/2, where exp(-u e^x) stops being bounded.
+MOST_NODES = 5_000_000
 _CHUNK = 128
-_MOST_NODES = 5_000_000
+
+
+def trapezoid_error(on_strip: arb, steps_up: arb) -> arb:
+    """Given the absolute integral along a line that many steps above the real one."""
+    return 2 * on_strip / (2 * arb.pi() * steps_up).expm1()
 
 
 def _reach(sigma: float, w: float, nats: float, side: int) -> float:
@@ -46,54 +50,118 @@ def _nodes(mantissa: int, exponent: int, chunk: int, bits: int) -> tuple[arb_pol
         return arb_poly([x * x / 2 for x in points]), arb_poly([x.expm1() - x for x in points])
 
 
-def _side_sum(mantissa: int, exponent: int, count: int, curvature: arb, c: arb) -> arb:
-    """The sum over every node on one side of the mode: `count` of them, and a bound on the rest."""
-    total, bits = arb(0), -(-ctx.prec // 32) * 32
-    for chunk in range(-(-count // _CHUNK)):
-        check_time()
-        squares, rises = _nodes(mantissa, exponent, chunk, bits)
-        size = min(_CHUNK, count - chunk * _CHUNK)
-        logs = (squares.truncate(size) * -curvature - rises.truncate(size) * c).coeffs()
-        total += sum(map(arb.exp, logs))
-    # The log is concave, so beyond the last node it falls at least as fast as it has on average so far.
-    return total + arb(0, (logs[-1].exp() * count / logs[-1]).abs_upper())
+def _mode(median: arb, sigma2: arb) -> tuple[arb, arb, arb]:
+    """w, c, and the integrand's fall at its mode, for that median of uZ."""
+    w = (median * sigma2).lambertw()
+    c = w / sigma2
+    return w, c, c * (1 + w / 2)
+
+
+class _Cell:
+    """The rule at one median of uZ. It also serves each median within a factor exp(width), by tilting its terms.
+
+    An area asks for the transform at thousands of points, and then most cost one evaluation of a polynomial.
+    """
+
+    def __init__(self, median: arb, width: arb, sigma2: arb) -> None:
+        exact_w, self.c, self.at_mode = _mode(median, sigma2)
+        self.median, self.curvature, sigma = median, 1 / sigma2, sigma2.sqrt()
+        w, rough_sigma = float(exact_w), max(float(sigma), 1e-100)
+        nats, c = (ctx.prec - 7) * LOG_TWO + math.log1p(w) / 2, w / rough_sigma**2
+        height = min(rough_sigma * math.sqrt(2 * nats / (1 + w)), max(1, math.atan2(nats, 1.5 * c)), STRIP)
+        growth = (height / rough_sigma) ** 2 / 2 - c * math.log1p(-2 * math.sin(height / 2) ** 2)
+        sigmas_per_step = 2 * math.pi * height / rough_sigma / (nats + growth)
+        # A step with four significant bits lets calls with other inputs share their nodes.
+        with ctx.workprec(4):
+            self.mantissa, self.exponent = map(int, (sigma.mid() * sigmas_per_step).mid().man_exp())
+        self.step = arb((self.mantissa, self.exponent))
+        self.weight = self.step / ((2 * arb.pi()).sqrt() * sigma)
+
+        self.counts, self.error = {}, NAN
+        tilted_nats, steps_per_sigma = nats + math.sqrt(2 * nats) * float(width / sigma), float(sigma.mid() / self.step)
+        counts = {side: _reach(rough_sigma, w, tilted_nats, side) * steps_per_sigma for side in (1, -1)}
+        if all(count < MOST_NODES for count in counts.values()):
+            self.counts = {side: math.ceil(count) for side, count in counts.items()}
+            strip = (sigma.mid() * (height / rough_sigma)).mid()
+            log_cosine = (-2 * (strip / 2).sin() ** 2).log1p()
+            on_strip = ((strip * strip + width * width) * self.curvature / 2 - self.c * log_cosine).exp()
+            tails = self._tail(1, width) + self._tail(-1, width)
+            self.error = arb(0, 1) * (trapezoid_error(on_strip, strip / self.step) + self.weight * tails)
+
+    def nodes(self, side: int, chunk: int) -> tuple[arb_poly, arb_poly]:
+        return _nodes(side * self.mantissa, self.exponent, chunk, -(-ctx.prec // 32) * 32)
+
+    def _tail(self, side: int, width: arb) -> arb:
+        """The log is concave, so beyond the last node it falls at least as fast as it has on average so far."""
+        count = self.counts[side]
+        chunk, last = divmod(count - 1, _CHUNK)
+        squares, rises = self.nodes(side, chunk)
+        fall = (squares[last] - self.step * count * width) * self.curvature + rises[last] * self.c
+        return (-fall).exp() * count / fall if fall > 0 else NAN
+
+    def exponent_at(self, median: arb) -> arb:
+        shift, total = ((median - self.median) / self.median).log1p(), arb(1)
+        tilt = self.step * shift * self.curvature
+        for side, count in self.counts.items():
+            ratio, part = (side * tilt).exp(), arb(0)
+            leap = ratio**_CHUNK if count > _CHUNK else 0
+            for chunk in reversed(range(-(-count // _CHUNK))):
+                check_time()
+                part = part * leap + _terms(self, side, chunk)(ratio)
+            total += part * ratio
+        return self.at_mode + shift * (self.c + shift * self.curvature / 2) - (total * self.weight + self.error).log()
+
+
+@lru_cache(maxsize=1024)
+def _terms(cell: _Cell, side: int, chunk: int) -> arb_poly:
+    squares, rises = cell.nodes(side, chunk)
+    size = min(_CHUNK, cell.counts[side] - chunk * _CHUNK)
+    logs = squares.truncate(size) * -cell.curvature - rises.truncate(size) * cell.c
+    return arb_poly(list(map(arb.exp, logs.coeffs())))
+
+
+@lru_cache(maxsize=1024)
+def _cell(median: tuple[int, int], figures: int, sigma2: Key, bits: int) -> _Cell:
+    return _Cell(arb(median), arb((1, -figures)), arb(*sigma2))
+
+
+def _cell_around(median: arb, sigma2: arb) -> _Cell:
+    """Medians that share their leading bits share a cell, which reaches at most sigma/2 either way in their log."""
+    mantissa, exponent = map(int, sigma2.mid().man_exp())
+    figures = max(1, (4 - mantissa.bit_length() - exponent) // 2)
+    mantissa, exponent = map(int, median.man_exp())
+    length = mantissa.bit_length()
+    middle = (2 * (mantissa << figures >> length) + 1, exponent + length - figures - 1)
+    return _cell(middle, figures, key_of(sigma2), ctx.prec)
+
+
+@lru_cache(maxsize=64)
+def _moment_series(sigma2: Key, order: int, bits: int) -> arb_poly:
+    """L - 1 in powers of u E Z. The remainder is at most the first term left out."""
+    terms, growth, factor = [arb(1)], arb(*sigma2).exp(), arb(1)
+    for n in range(1, order + 1):
+        terms.append(-terms[-1] * factor / n)
+        factor *= growth
+    return arb_poly([0, *terms[1:-1], terms[-1].union(arb(0))])
 
 
 def _exponent(u: arb, sigma2: arb, mu: arb) -> arb:
     if not (u >= 0 and sigma2 > 0 and u.is_finite()):
         return NAN
-    first_order = u * (mu + sigma2 / 2).exp()
-    second_order = first_order * sigma2.exp() / 2
-    if second_order < arb((1, -ctx.prec)):
-        return first_order * (1 + arb(0, second_order.abs_upper()))
-
-    w = (u * mu.exp() * sigma2).lambertw()
-    c, curvature, sigma = w / sigma2, 1 / sigma2, sigma2.sqrt()
-    rough_w, rough_sigma = float(w), max(float(sigma), 1e-100)
-    if not (rough_w < 1e100 and rough_sigma < 1e100):
+    median = u * mu.exp()
+    mean, nats, rough_sigma2 = median * (sigma2 / 2).exp(), ctx.prec * LOG_TWO, max(float(sigma2), 1e-100)
+    order = 2 + int(min(math.sqrt(2 * nats / rough_sigma2), ctx.prec / 4))
+    log_most = min(-1, (math.lgamma(order + 1) - nats) / (order - 1) - order * rough_sigma2 / 2)
+    log_mean = mean.abs_upper().log()
+    if u.is_zero() or log_mean < log_most:
+        return -_moment_series(key_of(sigma2), order, ctx.prec)(mean).log1p()
+    if not (log_mean < 1e100 and sigma2 < 1e200 and median > 0):
         # Too large to plan for. The average is at most 1, and at least what lies within one width of the mode.
-        return c * (1 + w / 2) + arb(0).union(3 + (1 + w + sigma2).log())
-    nats, rough_c = (ctx.prec - 6) * LOG_TWO + math.log1p(rough_w) / 2, rough_w / rough_sigma**2
-    height = min(rough_sigma * math.sqrt(2 * nats / (1 + rough_w)), max(1, math.atan2(nats, 1.5 * rough_c)), _STRIP)
-    growth = (height / rough_sigma) ** 2 / 2 - rough_c * math.log1p(-2 * math.sin(height / 2) ** 2)
-    sigmas_per_step = 2 * math.pi * height / rough_sigma / (nats + growth)
-    # A step with four significant bits lets calls with other inputs share their nodes.
-    with ctx.workprec(4):
-        mantissa, exponent = map(int, (sigma.mid() * sigmas_per_step).mid().man_exp())
-    step = arb((mantissa, exponent))
-
-    total = arb(1)
-    for side in (1, -1):
-        count = _reach(rough_sigma, rough_w, nats, side) * float(sigma.mid() / step)
-        if not count < _MOST_NODES:
-            return NAN
-        total += _side_sum(side * mantissa, exponent, math.ceil(count), curvature, c)
-    strip = (sigma.mid() * (height / rough_sigma)).mid()
-    two_pi = 2 * arb.pi()
-    on_strip = (strip * strip * curvature / 2 - c * (-2 * (strip / 2).sin() ** 2).log1p()).exp()
-    discretisation = 2 * on_strip / (two_pi * strip / step).expm1()
-    average = total * step / (two_pi.sqrt() * sigma) + arb(0, discretisation.abs_upper())
-    return c * (1 + w / 2) - average.log()
+        w, _, at_mode = _mode(median, sigma2)
+        return at_mode + arb(0).union(3 + (1 + w + sigma2).log())
+    # The exponent rises from 0 and is concave, so it changes by a factor between 1 and its argument's.
+    middle = median.mid()
+    return _cell_around(middle, sigma2).exponent_at(middle) * (median / middle)
 
 
 exponent = real_only(monotone(_exponent, position=0))
@@ -119,33 +187,3 @@ FUNCTIONS: dict[str, Function] = {
     "lognormal_posterior_mean": posterior_mean,
     "lognormal_posterior_variance": posterior_variance,
 }
-
-
-def average(engine: Engine, node: LognormalAverage, symbols: Symbols) -> Function:
-    function = engine.lambdify(node.function, (*symbols, node.variable))
-    settings = [engine.lambdify(part, symbols) for part in (node.sigma2, node.mu, node.ceiling)]
-
-    def evaluate(*values: Any) -> arb:
-        sigma2, mu, ceiling = (ball(setting(*values)) for setting in settings)
-        sigma, bits = sigma2.sqrt(), ctx.prec
-        at_median = ball(function(*values, mu.exp()))
-        # The average is at least half of this, which may be far below the ceiling that the bounds use.
-        nats = bits * LOG_TWO + max(0.0, float((ceiling.mid() / at_median.abs_upper()).log()))
-        height = min(math.sqrt(2 * nats), _STRIP / max(float(sigma.upper()), 1e-100))
-        step = 2 * math.pi * height / (nats + height**2 / 2)
-        if not (at_median.is_finite() and math.sqrt(2 * nats) < step * _MOST_NODES):
-            return NAN
-        count, total = math.ceil(math.sqrt(2 * nats) / step), at_median
-        for j in range(1, count + 1):
-            check_time()
-            with ctx.workprec(max(64, min(bits, int((nats - (j * step) ** 2 / 2) / LOG_TWO) + 32))):
-                y = arb(step) * j
-                pair = function(*values, (mu + sigma * y).exp()) + function(*values, (mu - sigma * y).exp())
-                term = pair * (-y * y / 2).exp()
-            total += term
-        two_pi, strip = 2 * arb.pi(), arb(height)
-        discretisation = 2 * (strip * strip / 2).exp() / (two_pi * strip / step).expm1()
-        tails = (-((arb(step) * count) ** 2) / 2).exp()
-        return total * step / two_pi.sqrt() + arb(0, (ceiling * (discretisation + tails)).abs_upper())
-
-    return evaluate
