@@ -107,3 +107,26 @@ def test_from_python():
     assert not fs.check_formula("exp(-u)", "r", quantity="laplace", frailty="gamma")
     with pytest.raises(fs.InputError, match="it is the input"):
         found.write("two.jsonl")
+
+
+def test_a_verdict_must_hold_whether_or_not_an_empty_cell_means_as_above():
+    Path("arms.csv").write_text(
+        "frailty = gamma(variance=0.5)\n"
+        "id,variance,hr,H0,survival,kendall_tau\n"
+        "control,,,1,0.444,\n"
+        "treated,,0.6,1,0.592,\n"
+        "above,,,2,0.391,\n"
+        "default,,,2,0.250,0.20\n"
+        "neither,,,2,0.777,\n"
+        "wide,1,1,1,0.500,\n"
+        "parameter,,1,3,0.250,\n"
+    )
+    found = fs.check_claims("arms.csv", curves=False)
+    assert {each.id: each.verdict for each in found if not each} == {
+        "above survival": "undecided",
+        "default survival": "undecided",
+        "neither survival": "inconsistent",
+        "parameter survival": "undecided",
+    }
+    assert "hr=0.6" in found["above survival"].message
+    assert "should read 0.391" in found["neither survival"].remarks[0]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from frailty_sym.audit.gaps import on_both_readings
 from frailty_sym.audit.intervals import at_part, judge_parts
 from frailty_sym.audit.numbers import judge_number
 from frailty_sym.core import limits
@@ -22,31 +22,25 @@ def findings_of(
     record: Record, seconds: float = limits.CLAIM_SECONDS, folder: Path = Path(), with_curves: bool = False
 ) -> list[Finding]:
     """One finding, or three for an estimate with its interval. `folder` is where workbooks are looked for."""
-    fields = dict(record.fields)
-    note = str(fields.pop("note", ""))
 
-    def judge_part(name: str, own: Mapping[str, Any]) -> Finding:
-        return _guarded(name, own, lambda: [_judge(name, own, seconds, folder, with_curves)])[0]
+    def judge(name: str, fields: Mapping[str, Any]) -> Finding:
+        return _guarded(name, fields, lambda: [_judge(name, fields, seconds, folder, with_curves)])[0]
 
-    def judge_whole() -> list[Finding]:
-        record.checked_fields()
+    def judge_whole(fields: Mapping[str, Any]) -> list[Finding]:
+        fields = {key: value for key, value in fields.items() if key != "note"}
         if not fields.keys().isdisjoint(keys.OF_FITS):
             from frailty_sym.audit.fits import judge_fit
 
             return judge_fit(record.id, fields, seconds, folder)
         if parts := printed_parts(fields.get("printed")):
-            return list(judge_parts(record.id, fields, parts, seconds, judge_part))
-        return [judge_part(record.id, at_part(fields, 0))]
+            return list(judge_parts(record.id, fields, parts, seconds, judge))
+        return [judge(record.id, at_part(fields, 0))]
 
-    return list(map(partial(replace, note=note), _guarded(record.id, fields, judge_whole)))
-
-
-def judge(record: Record, seconds: float = limits.CLAIM_SECONDS) -> Finding:
-    """For a record that makes one claim."""
-    found, *others = findings_of(record, seconds)
-    if others:
-        raise InputError("an estimate with its interval is three claims; use check_claims")
-    return found
+    found = _guarded(record.id, record.fields, lambda: judge_whole(record.checked_fields()))
+    if (above := record.as_above) and "printed" in above:
+        others = {each.id: each for each in _guarded(record.id, above, lambda: judge_whole(above))}
+        found = [on_both_readings(each, others.get(each.id, each)) for each in found]
+    return [replace(each, note=str(record.fields.get("note", ""))) for each in found]
 
 
 def _judge(name: str, fields: Mapping[str, Any], seconds: float, folder: Path, with_curves: bool) -> Finding:

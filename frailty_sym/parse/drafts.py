@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from frailty_sym.core.errors import InputError, quoted
@@ -17,6 +17,7 @@ class Draft:
     id: str
     layers: tuple[Mapping[str, Any], ...] = ()  # Its own keys, and then those that it shares, nearest first.
     problem: str = ""
+    above: Mapping[str, Any] = field(default_factory=dict)  # In a sheet, the inputs over its empty cells.
 
 
 def read_pairs(place: str, pairs: Pairs) -> dict[str, Any]:

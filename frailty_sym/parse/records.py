@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ class Record:
     id: str
     fields: Mapping[str, Any] = field(default_factory=dict)
     problem: str = ""  # Why it could not be read. One bad record does not stop the others.
+    # A row's fields if its empty cells mean "as above", where that makes a difference.
+    as_above: Mapping[str, Any] | None = None
 
     def checked_fields(self) -> dict[str, Any]:
         if self.problem:
@@ -78,7 +81,7 @@ def _finish(found: Iterable[Draft], notify: Notify) -> list[Record]:
         strange = fields.keys() - keys.KNOWN - (draft.layers[0].keys() if draft.layers else set())
         idle |= own_idle
         used |= given - own_idle - strange
-        resolved.append((Record(draft.id, fields, draft.problem), strange))
+        resolved.append((Record(draft.id, fields, draft.problem, _as_above(draft, fields)), strange))
     if not resolved:
         raise InputError("it holds no records")
     for key in sorted(idle - used):
@@ -86,10 +89,20 @@ def _finish(found: Iterable[Draft], notify: Notify) -> list[Record]:
     return [_without(record, strange, used) for record, strange in resolved]
 
 
+def _as_above(draft: Draft, fields: Mapping[str, Any]) -> dict[str, Any] | None:
+    if draft.above and draft.layers:
+        *own, shared = draft.layers
+        with suppress(InputError):
+            other = resolve([*own, draft.above, shared])[0]
+            if any(key in keys.KNOWN and value != fields.get(key) for key, value in other.items()):
+                return {key: value for key, value in other.items() if key in keys.KNOWN}
+    return None
+
+
 def _without(record: Record, strange: set[str], used: set[str]) -> Record:
     for key in sorted(strange - used):
         return Record(record.id, problem=str(unknown("shared key", key, keys.KNOWN)))
-    return Record(record.id, {key: value for key, value in record.fields.items() if key not in strange}, record.problem)
+    return replace(record, fields={key: value for key, value in record.fields.items() if key not in strange})
 
 
 class _Object(dict[str, Any]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
@@ -18,6 +19,7 @@ from frailty_sym.parse.tables import Table, read_tables, row_place, with_point
 _SETTING = re.compile(r"([^\W\d][\w.]*)\s*([=:]|$)\s*(.*)", re.DOTALL)
 _PERCENT = re.compile(r"(~?)([+-]?[0-9]*\.?[0-9]+)\s?%")
 _PRINTED = ("printed", *keys.PRINTED_QUANTITIES)
+_NOT_INPUTS = {*_PRINTED, *keys.WORDS, *keys.OF_FORMULAS} - {"frailty", "baseline"}
 
 
 def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
@@ -31,6 +33,7 @@ def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
             notify("column A was passed over, since it has no name")
         names = ["" if name.startswith("#") else name for name in names]
         _notice_gaps(table, names, notify)
+        latest: dict[str, str] = {}
         for index, row in enumerate(table.rows):
             try:
                 if index in table.problems:
@@ -43,7 +46,9 @@ def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
             if str(own.get("language") or shared.get("language", "excel")).lower() != "excel":
                 # A spreadsheet puts = before whatever it takes for a formula of its own.
                 pairs = [(key, text.removeprefix("=") if key == "formula" else text) for key, text in pairs]
-            yield from drafts(table.place(index), pairs, shared)
+            latest |= {key: text for key, text in pairs if text.strip() and key not in _NOT_INPUTS}
+            above = {key: text for key, text in latest.items() if not own[key].strip()}
+            yield from (replace(draft, above=above) for draft in drafts(table.place(index), pairs, shared))
 
 
 def _notice_gaps(table: Table, names: list[str], notify: Callable[[str], None]) -> None:
