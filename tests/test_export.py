@@ -9,6 +9,7 @@ import frailty_sym as fs
 from frailty_sym.catalog.baselines import BASELINES
 from frailty_sym.export.dialects import DIALECTS
 from frailty_sym.export.routines.calculus import TABLES
+from frailty_sym.export.tidy import tidied
 from frailty_sym.export.translate import Translation, routines
 
 WEIBULL = "weibull(shape=1.5, scale=8)"
@@ -151,3 +152,24 @@ def test_refusals(cli, words, cause):
     run = cli("export", *words.split())
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert cause in run.err
+
+
+def test_a_plain_formula_needs_no_temporaries(cli, tmp_path):
+    run = cli("export", "survival", "--frailty", "gamma", "--to", "r", "--name", "f", "-o", tmp_path / "f.R")
+    code = (tmp_path / "f.R").read_text(encoding="utf-8")
+    assert (run.status, "return(exp(-H0_in * hr_in))" in code, "v1" in code) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("v7 = a - b; v9 = a - v7; return v9", "return a - (a - b)"),
+        ("v1 = a + b; return v1 * v1", None),
+        ("v1 = a + b; a = b; return a * v1", None),
+        ("v1 = (0.0); return a + 1 / v1", None),
+        ("v1 = a + b; return root(lambda x: f(x, v1), a, b)", None),
+        ("v1 = a + b; return a", "return a"),
+    ],
+)
+def test_a_temporary_is_dropped_only_where_nothing_changes(before, after):
+    assert tidied("a, b", before.split("; ")).split("\n    ")[1:] == (after or before).split("; ")

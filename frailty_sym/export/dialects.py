@@ -24,6 +24,7 @@ class Dialect:
     table: str
     entry: str = "{}[{} + 1]"
     literal: str = "{}"
+    power: str = ""  # Where it is an operator.
     assign: str = "{} = {};"
     give: str = "return {};"
     when: str = "if ({}) {{"
@@ -53,7 +54,7 @@ DIALECTS = {
     "r": Dialect(
         comment="#",
         define="{name} <- function({parameters}) {{",
-        words={"inf": "Inf", "nan": "NaN", "ceil": "ceiling", "pow": "`^`", "pi": "base::pi"},
+        words={"inf": "Inf", "nan": "NaN", "ceil": "ceiling", "pi": "base::pi"},
         reserved=_words(
             "if else repeat while function for next break in TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ "
             "NA_character_ NA_complex_ c return ceiling numeric isTRUE mapply suppressWarnings length rep stopifnot "
@@ -61,6 +62,7 @@ DIALECTS = {
         ),
         array="{name} <- numeric({size})",
         table="{name} <- c({values})",
+        power="{}^{}",
         assign="{} <- {}",
         give="return({})",
         compare="isTRUE({} {} {})",

@@ -45,9 +45,9 @@ def write_function(question: Question, language: str, name: str) -> str:
 
     lowering = Lowering(question)
     names = {question.symbol(each): own[each] for each in (*lists, *scalars)}
-    lowering.define("at_one_point", names, question.expr, checks, "members" if lists else "")
-    translation = Translation("\n".join(lowering.source), dialect, name, [own[each] for each in lists])
-    inner = translation.function("at_one_point")
+    entry_point = lowering.define(names, question.expr, checks, "members" if lists else "", "at_one_point")
+    translation = Translation(lowering.source, dialect, name, [own[each] for each in lists])
+    inner = translation.function(entry_point)
 
     def declared(each: str) -> str:
         text = (dialect.list_parameter if each in lists else dialect.parameter).format(public[each])
@@ -77,4 +77,5 @@ def write_function(question: Question, language: str, name: str) -> str:
         f"Written by frailty-sym {version('frailty-sym')}. Its results are float64, and are not certified.",
     ]  # fmt: skip
     header = "\n".join(f"{dialect.comment} {' '.join(note.split())}" for note in notes)
-    return f"{header}\n\n{dialect.preamble.format(code=(chr(10) * 2).join([*translation.functions, wrapper]))}\n"
+    code = "\n\n".join([*translation.functions, wrapper])
+    return f"{header}\n\n{dialect.preamble.format(code=code)}\n"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -14,6 +14,7 @@ from frailty_sym.core.errors import InputError
 from frailty_sym.export import forms
 from frailty_sym.export.dialects import FUNCTIONS
 from frailty_sym.export.question import Question
+from frailty_sym.export.tidy import tidied
 from frailty_sym.export.translate import routines
 
 _CONSTANTS = {sp.oo: "inf", -sp.oo: "(-inf)", sp.nan: "nan", sp.zoo: "nan", sp.pi: "pi"}
@@ -39,18 +40,23 @@ class Lowering:
         self._question, self._routines = question, routines().keys()
         self._counter, self._bounded = count(1), set[sp.Expr]()
         self._widths: dict[sp.Expr, bool] = {}
-        self.source: list[str] = []
+        self._defined: dict[str, str] = {}  # Each function's name, by its text.
 
-    def define(self, name: str, names: Names, expr: sp.Expr, checks: list[str], extra: str = "") -> None:
+    @property
+    def source(self) -> str:
+        return "\n".join(f"def {name}{text}" for text, name in self._defined.items())
+
+    def define(self, names: Names, expr: sp.Expr, checks: Sequence[str] = (), extra: str = "", name: str = "") -> str:
+        """Its name, which is that of an equal function if there is one."""
         known, lines = dict(names), []
         for check in checks:
             lines += [f"if not ({check}):", "    return nan"]
         for symbol, value in self._question.fixed.items():
             if symbol in expr.free_symbols and symbol not in known:
                 known[symbol] = self._keep(number(value), lines)
-        lines.append(f"return {self._text(expr, known, lines)}")
-        body = "".join(f"\n    {line}" for line in lines)
-        self.source.append(f"def {name}({', '.join(filter(None, (*names.values(), extra)))}):{body}")
+        lines += self._statements("return", expr, known)
+        text = tidied(", ".join(filter(None, (*names.values(), extra))), lines)
+        return self._defined.setdefault(text, name or f"part_{len(self._defined) + 1}")
 
     def _keep(self, text: str, lines: list[str]) -> str:
         name = f"v{next(self._counter)}"
@@ -141,7 +147,7 @@ class Lowering:
                 return "nan"
             case nodes.Choice():
                 name = f"v{next(self._counter)}"
-                self._choice(name, node.args, known, lines)
+                self._choice(f"{name} =", node.args, known, lines)
                 return name
             case forms.Logged():
                 form = self._question.opened(node.args[0])
@@ -158,7 +164,8 @@ class Lowering:
                 if not node.tail:
                     self._bounded.add(sp.exp(node.variable))
                 head, tail = (
-                    sum(forms.call("abs", bound) for bound in bounds) + sp.S.Zero for bounds in (node.head, node.tail)
+                    sp.Add(*(forms.call("abs", bound) for bound in bounds if bound != 0))
+                    for bounds in (node.head, node.tail)
                 )
                 return f"line_integral({closure(node.function)}, {closure(head)}, {closure(tail)})"
             case nodes.LognormalAverage():
@@ -169,25 +176,30 @@ class Lowering:
                 raise NoRoutineError("this needs a step that cannot be written in float64 code; use eval or table")
         return texts(node)
 
-    def _closure(self, variable: sp.Symbol, function: sp.Expr, known: Mapping[Any, str]) -> str:
+    def _closure(self, variable: sp.Symbol, function: sp.Expr, known: Names) -> str:
         if function.is_Number:
             return f"lambda x: {number(function)}"
-        used = [symbol for symbol in known if symbol.is_Symbol and symbol != variable and function.has(symbol)]
-        name = f"part_{next(self._counter)}"
-        own = {symbol: known[symbol] if known[symbol].isidentifier() else f"v{next(self._counter)}" for symbol in used}
-        self.define(name, {variable: f"v{next(self._counter)}", **own}, function, [])
-        return f"lambda x: {name}({', '.join(('x', *(known[symbol] for symbol in used)))})"
+        free = function.free_symbols - {variable}
+        used = {symbol: name for symbol, name in known.items() if symbol in free}
+        name = self.define({variable: f"v{next(self._counter)}", **used}, function)
+        return f"lambda x: {name}({', '.join(('x', *used.values()))})"
 
-    def _branch(self, name: str, value: sp.Expr, known: Names) -> list[str]:
-        lines: list[str] = []
-        lines.append(f"{name} = {self._text(value, dict(known), lines)}")
-        return _indented(lines)
+    def _statements(self, start: str, expr: sp.Expr, known: Names) -> list[str]:
+        """Those that return the value or assign it, as `start` says."""
+        known, lines, form = dict(known), list[str](), self._question.opened(expr)
+        if expr in known or not isinstance(form, nodes.Choice):
+            lines.append(f"{start} {self._text(expr, known, lines)}")
+        else:
+            self._choice(start, form.args, known, lines)
+        return lines
 
-    def _choice(self, name: str, branches: Any, known: Names, lines: list[str]) -> None:
+    def _choice(self, start: str, branches: Any, known: Names, lines: list[str]) -> None:
         (value, holds), *rest = branches
         left, right = (self._text(side, known, lines) for side in (holds.lhs, holds.rhs))
-        lines += [f"if {left} {holds.rel_op} {right}:", *self._branch(name, value, known), "else:"]
-        lines += self._branch(name, nodes.choose(*rest), known)
+        first, second = (self._statements(start, each, known) for each in (value, nodes.choose(*rest)))
+        if first != second:
+            lines += [f"if {left} {holds.rel_op} {right}:", *_indented(first)]
+        lines += second if first == second or start == "return" else ["else:", *_indented(second)]
 
     def _either(self, options: Any, known: Names, lines: list[str]) -> str:
         """The first form while its terms do not cancel, and otherwise the last that gives a number."""
@@ -199,7 +211,7 @@ class Lowering:
         size = " + ".join(f"abs({self._text(term, known, lines)})" for term in sp.Add.make_args(first))
         test = f"not 200 * abs({name}) >= {size}"
         for option in reversed(others):
-            lines += [f"if {test}:", *self._branch(name, option, known)]
+            lines += [f"if {test}:", *_indented(self._statements(f"{name} =", option, known))]
             test = f"{name} != {name}"
         return name
 
@@ -208,7 +220,9 @@ class Lowering:
         if row[0] in self._question.fixed:
             return self._text(node.textbook(), known, lines)
         name, inner = self._keep("0", lines), list[str]()
-        entries = {own: f"{known[column]}[i]" for own, column in zip(node.variables, row, strict=True)}
+        entries = {
+            own: self._keep(f"{known[column]}[i]", inner) for own, column in zip(node.variables, row, strict=True)
+        }
         inner.append(f"{name} = {name} + {self._text(node.function, known | entries, inner)}")
         lines += ["i = 0", "while i < members:", *_indented([*inner, "i = i + 1"])]
         return name

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.catalog.formula import entry_name, formula_for, input_names
-from frailty_sym.catalog.nodes import Choice, Deferred, Shown, Undefined, choose
+from frailty_sym.catalog.nodes import Choice, Deferred, Let, Shown, Undefined, choose
 from frailty_sym.catalog.registry import find_quantity
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.parameter import HORIZON, Parameter
@@ -30,15 +30,15 @@ class Question:
 
     def opened(self, expr: Any) -> Any:
         """The form that is evaluated, less the branches that the fixed values rule out."""
-        while isinstance(expr, Deferred | Shown):
-            expr = expr.force() if isinstance(expr, Deferred) else expr.evaluated
+        while isinstance(expr, Deferred | Let | Shown):
+            expr = expr.evaluated if isinstance(expr, Shown) else expr.textbook()
         if not isinstance(expr, Choice):
             return expr
         live = choose(*((value, self._decided(condition)) for value, condition in expr.args))
         return live if isinstance(live, Choice) and live == expr else self.opened(live)
 
     def _decided(self, condition: Any) -> Any:
-        if condition.free_symbols - self.fixed.keys() or condition.has(Choice, Deferred, Shown):
+        if condition.free_symbols - self.fixed.keys() or condition.has(Choice, Deferred, Let, Shown):
             return condition
         found = condition.xreplace(self.fixed)
         return found if found in (sp.true, sp.false) else condition

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
-import copy
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -22,22 +22,27 @@ def definitions(source: str) -> dict[str, ast.FunctionDef]:
     return {each.name: each for each in ast.parse(source).body if isinstance(each, ast.FunctionDef)}
 
 
+@cache
 def routines() -> dict[str, ast.FunctionDef]:
     paths = (path for path in files("frailty_sym.export.routines").iterdir() if path.name.endswith(".py"))
     return {name: each for path in paths for name, each in definitions(path.read_text(encoding="utf-8")).items()}
 
 
-class _Rewrite(ast.NodeTransformer):
-    def __init__(self, change: Callable[[Any], Any]) -> None:
-        self.change = change
-
-    def visit(self, node: ast.AST) -> Any:
-        return self.change(self.generic_visit(node))
+def _rewritten(tree: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy, with `change` applied from the leaves up. ast.NodeTransformer would need a slow deep copy first."""
+    if isinstance(tree, list):
+        return [_rewritten(each, change) for each in tree]
+    if not isinstance(tree, ast.AST) or not tree._fields:
+        return tree
+    return change(type(tree)(**{name: _rewritten(part, change) for name, part in ast.iter_fields(tree)}))
 
 
 def _replaced(tree: Any, names: dict[str, Any]) -> Any:
-    rewrite = _Rewrite(lambda node: names.get(node.id, node) if isinstance(node, ast.Name) else node)
-    return rewrite.visit(copy.deepcopy(tree))
+    return _rewritten(tree, lambda node: names.get(node.id, node) if isinstance(node, ast.Name) else node)
+
+
+def _names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 class Translation:
@@ -45,6 +50,7 @@ class Translation:
         self._known = routines() | definitions(source)
         self._dialect, self._prefix, self._lists = dialect, prefix, lists
         self._started: set[str] = set()
+        self._copies: dict[str, dict[str, str]] = {}  # For each routine, its copies' names by their lambdas.
         self.functions: list[str] = []  # Each comes after those that it calls.
 
     def function(self, name: str) -> str:
@@ -77,14 +83,14 @@ class Translation:
             for declare, group in ((dialect.reals, scalars - set(_WHOLE)), (dialect.wholes, scalars & set(_WHOLE)))
             if declare and group
         ]
-        used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        used = _names(function)
         body += [
             dialect.table.format(name=table, size=len(values), values=", ".join(map(repr, values)))
             for table, values in TABLES.items()
             if table in used
         ]
         body += [dialect.assign.format(names[each].id, self._local(each)) for each in changed]
-        body += self._block([_replaced(statement, names) for statement in function.body[bool(summary) :]])
+        body += self._block((_replaced(function, names) if names else function).body[bool(summary) :])
         head = dialect.define.format(name=name, parameters=", ".join(parameters))
         lines = [summary and f"{dialect.comment} {summary}", head, *(_INDENT + line for line in body), dialect.end]
         return "\n".join(filter(None, lines))
@@ -142,6 +148,8 @@ class Translation:
             case ast.Compare(left, [relation], [right]):
                 text = dialect.compare.format(self._text(left, 4), _RELATIONS[type(relation)], self._text(right, 4))
                 level = 3
+            case ast.Call(ast.Name("pow"), [base, power]) if dialect.power:
+                text, level = dialect.power.format(self._text(base, 9), self._text(power, 9)), 6
             case ast.Call(ast.Name(name), arguments) if name in FUNCTIONS and name not in dialect.guards:
                 text = f"{dialect.words.get(name, name)}({', '.join(map(self._text, arguments))})"
             case ast.Call(ast.Name(name), arguments):
@@ -154,7 +162,8 @@ class Translation:
 
     def _specialised(self, name: str, arguments: list[Any]) -> tuple[str, list[Any]]:
         """C and Stan have no closures. So the routine is copied with the lambdas inside, and takes what they use."""
-        routine = copy.deepcopy(self._known[name])
+        routine = self._known[name]
+        taken = _names(routine)
         pairs = list(zip(routine.args.args, arguments, strict=True))
         lambdas = {own.arg: given for own, given in pairs if isinstance(given, ast.Lambda)}
         outer: dict[str, ast.Name] = {}
@@ -163,7 +172,7 @@ class Translation:
             called = {id(node.func) for node in ast.walk(each) if isinstance(node, ast.Call)}
             for node in ast.walk(each.body):
                 if isinstance(node, ast.Name) and node.id not in fixed and id(node) not in called:
-                    outer[node.id] = ast.Name(f"of_{node.id}")
+                    outer[node.id] = ast.Name(f"of_{node.id}" if node.id in taken else node.id)
         lambdas = {own: _replaced(each, outer) for own, each in lambdas.items()}
 
         def inline(node: Any) -> Any:
@@ -171,11 +180,12 @@ class Translation:
                 return _replaced(node.func.body, {node.func.args.args[0].arg: node.args[0]})
             return node
 
-        routine = _Rewrite(inline).visit(_replaced(routine, lambdas))
         kept = [(own, given) for own, given in pairs if own.arg not in lambdas]
-        routine.args.args = [*(own for own, _ in kept), *(ast.arg(each.id) for each in outer.values())]
-        name = f"{name}_{sum(each.startswith(f'{name}_') for each in self._known) + 1}"
-        self._known[name] = routine
+        copies = self._copies.setdefault(name, {})
+        name = copies.setdefault(" ".join(map(ast.unparse, lambdas.values())), f"{name}_{len(copies) + 1}")
+        if name not in self._known:
+            self._known[name] = copy = _rewritten(_replaced(routine, lambdas), inline)
+            copy.args.args = [*(own for own, _ in kept), *(ast.arg(each.id) for each in outer.values())]
         return name, [*(given for _, given in kept), *map(ast.Name, outer)]
 
 
