@@ -27,4 +27,4 @@ SYMBOLS = {
 
 
 def read(text, language, symbols=None):
-    return read_formula(text, language, SYMBOLS[language] | (symbols or {}), KNOWN)
+    return read_formula(text, language, SYMBOLS[language] | (symbols or {}), KNOWN, at_most_one=["index"])

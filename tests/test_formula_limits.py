@@ -1,13 +1,16 @@
 """Text that is huge, broken or hostile is refused in one line, and is never run."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
+import mpmath
 import pytest
-from formula_tools import KNOWN, read
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from formula_tools import read
 
-from frailty_sym.parse.formulas import LANGUAGES, UnreadableError
+from frailty_sym.core import limits
+from frailty_sym.parse.formulas import LANGUAGES, UnreadableError, in_float64
 
 # A tower, a long exponent, a factorial, and the bracket that each language nests.
 HUGE = {
@@ -26,7 +29,7 @@ HUGE = {
 }
 IN_ANY = ["1e999999999", "1e-999999999", "9" * 19_000, "", "  \n", "(", "1 +", "(1 + u", "u)", "exp(", "1/0", "\0"]
 IN_ANY += ["(" * depth + "u" + ")" * depth for depth in (50_000, 9_000, 300)]
-IN_ANY += ["-" * 19_000 + "u", "u+" * 9_000 + "u", "{" * 9_000 + "u+1" + "}" * 9_000]
+IN_ANY += ["-" * 19_000 + "u", "9" * 19_000 + "!", "u+" * 9_000 + "u", "{" * 9_000 + "u+1" + "}" * 9_000]
 
 
 @pytest.mark.parametrize(
@@ -66,50 +69,23 @@ def test_nothing_is_run(language, code, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-ATOMS = ["u", "n", "t", "mu", "0", "1", "2", "0.5", "999"]
-SHAPES = {
-    "latex": r"""#+# #-# #/# #\,# (#) -# #^{#} \frac{#}{#} \sqrt{#} \exp\{#\} \log(#) \Gamma(#) \Gamma(#,#)
-        K_{#}(#) (#)!
-        |#| (#)_{#} \sum_{n=#}^{#}# \prod_{n=#}^{#}# \int_{#}^{#}#\,du \int_#^#\frac{du}{#} #=# #,#<# #,#\in(#,#] #\\#
-        \begin{cases}#&#<#\\#&\text{otherwise}\end{cases} \infty+# \theta(#) H0(#) \psi_{#}(#)
-        \binom{#}{#} √# #² {#}""",
-    "r": """#^# exp(#) log(#,#) gamma(#) choose(#,#) besselK(#,#) pgamma(#,#) qnorm(#) sum(#:#) prod(#) c(#,#) #:# !#
-        ifelse(#,#,#) if(#)#else(#) x<-#;# {#} function(u)# (function(u)#)(#) integrate(function(u)#,#,#)$value Inf*#
-        sapply(#,function(n)#) min(#,#) #[#] #&# return(#) max(#) psigamma(#,#)""",
-    "python": """#**# exp(#) log(#) gamma(#) poch(#,#) hyp2f1(#,#,#,#) expn(#,#) where(#,#,#) sum(#) range(#) [#,#] #[0]
-        (#)if(#)else(#) (lambda\tu:#)(#) quad(lambda\tu:#,#,#)[0] x=#;# norm(#).sf(#) abs(#) inf*# array(#) min(#)""",
-    "excel": "#^# #% EXP(#) LOG(#,#) FACT(#) IF(#,#,#) SUM(#,#) AND(#,#) #=# A2:A2*# GAMMA.DIST(#,#,#,#) MAX(#) #;#",
-    "stata": "#^# exp(#) ln(#) lngamma(#) cond(#,#,#) `m'^# !# #|# gammap(#,#) comb(#,#) gen\tx=#\v# floor(#) #/*#*/",
-}
+def test_reading_stops_when_its_time_is_spent(monkeypatch):
+    monkeypatch.setattr(limits, "FORMULA_SECONDS", 0.05)
+    before = mpmath.mp.prec, sys.gettrace()
+    with pytest.raises(UnreadableError, match="s to read"):
+        read("BESSELK(0^TANH(LOGNORM.INV(999, 123456789, mu)), n - 1020)", "excel")
+    assert (mpmath.mp.prec, sys.gettrace()) == before
 
 
-def formulas(language):
-    """Mostly well formed, so that they reach SymPy; then perhaps cut, or with something spliced in."""
-    shapes = [shape.replace("\v", "\n") for shape in SHAPES[language].replace("\n", " ").split(" ") if shape]
-    shapes += [] if language == "latex" else ["#+#", "#-#", "#*#", "#/#", "(#)", "-#", "(#<#)"]
-
-    def filled(shape, parts):
-        pieces = shape.split("#")
-        return "".join(piece + part for piece, part in zip(pieces[:-1], parts * 5, strict=False)) + pieces[-1]
-
-    def grown(inner):
-        return st.builds(filled, st.sampled_from(shapes), st.lists(inner, min_size=1, max_size=4))
-
-    whole = st.recursive(st.sampled_from(ATOMS), grown, max_leaves=10)
-    place = st.integers(0, 30)
-    return whole | st.builds(
-        lambda text, a, b, odd: text[:a] + odd + text[b:], whole, place, place, st.text(max_size=2)
-    )
+def test_a_float64_run_that_takes_too_long_gives_no_value(monkeypatch):
+    (link,) = read("sum(pgamma(u, 1:n))", "r").links
+    monkeypatch.setattr(limits, "FORMULA_SECONDS", 0)
+    assert in_float64(link, {"u": 2.0, "n": 10_000.0}) is None
 
 
-@settings(max_examples=150)
-@given(st.one_of(st.tuples(st.just(language), formulas(language)) for language in LANGUAGES))
-def test_any_text_is_read_or_refused(case):
-    language, text = case
-    try:
-        links = read(text, language).links
-    except UnreadableError as refusal:
-        assert "\n" not in str(refusal)
-    else:
-        assert links
-        assert {each.name for link in links for each in link.expr.free_symbols} <= set(KNOWN)
+def test_fuzzing_finds_nothing():
+    """In its own process, since an audit hook cannot be removed."""
+    command = [sys.executable, Path(__file__).with_name("fuzz.py"), "formulas", "models", "--cases", "150"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("'read': ") == done.stdout.count("'refused': ") == 2

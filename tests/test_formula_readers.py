@@ -7,7 +7,7 @@ from formula_tools import H0, KNOWN, a, h0, hr, mu, n, rate, read, shape, t, u, 
 from openpyxl.workbook.defined_name import DefinedName
 from sympy import Integral, Piecewise, Product, Sum, exp, gamma, log, oo, pi, sqrt
 
-from frailty_sym.parse.formulas import UnreadableError, read_cell
+from frailty_sym.parse.formulas import UnreadableError, read_cell, read_formula
 
 j, z = sp.Symbol("j", integer=True), sp.Symbol("z", real=True)
 HALF = sp.S.Half
@@ -227,6 +227,7 @@ REFUSED = [
     ("latex", r"u, \quad ‸\theta < 1", "narrows"),
     ("latex", r"u, \quad ‸n = 1, 2, \dots", "narrows"),
     ("latex", r"u, \quad ‸n \ne 0", "narrows"),
+    ("latex", r"u, \quad ‸\lfloor u \rfloor \ne 0", "narrows"),
     ("latex", r"\begin{cases} 1 & ‸\text{if $n$ is even} \\ 2 & \text{otherwise}\end{cases}", "comparison"),
     ("latex", r"-\log ‸L(u) = u", "not declared"),
     ("r", "1 + ‸Theta", "symbols.'Theta' = "),
@@ -265,6 +266,14 @@ def test_is_refused_with_a_mark_and_a_cure(language, marked, says):
     line, caret = refusal.value.mark.split("\n")
     assert says in str(refusal.value)
     assert line[len(caret) - 1 :][:8] == after.split("\n")[0][:8]
+
+
+@pytest.mark.parametrize("name", ["index", "p"])
+def test_no_name_is_at_most_one_by_its_spelling(name):
+    claim = r"u^a, \quad a < 1", "latex", {"a": name}, {"u": u, name: sp.Symbol(name, positive=True)}
+    assert read_formula(*claim, at_most_one=[name]).remarks == ("the condition a < 1 is passed over",)
+    with pytest.raises(UnreadableError, match="narrows"):
+        read_formula(*claim)
 
 
 def test_excel_cannot_tell_declared_names_apart_by_case():

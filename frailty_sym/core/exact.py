@@ -12,8 +12,8 @@ from fractions import Fraction
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
 
-_DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
-_RATIO = re.compile(r"([+-]?[0-9]+)\s*/\s*([0-9]*[1-9][0-9]*)")
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
+_RATIO = re.compile(r"([+-]?[0-9]+)\s*/\s*(0*[1-9][0-9]*)")
 _INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞|oo)", re.IGNORECASE)
 
 
@@ -58,19 +58,23 @@ def read_scalar(name: str, given: object) -> Scalar:
     """Text or a Python number. A float stands for the decimal that Python prints for it."""
     if isinstance(given, float) and math.isfinite(given):
         return Fraction(Decimal(repr(float(given))))
-    if isinstance(given, Fraction | Rounded):
+    if isinstance(given, Rounded):
         return given
     if isinstance(given, numbers.Rational) and not isinstance(given, bool):
-        return Fraction(int(given.numerator), int(given.denominator))
+        above, below = int(given.numerator), int(given.denominator)
+        if max(above.bit_length(), below.bit_length()) > limits.NUMBER_BITS:
+            raise InputError(f"{name} takes over {limits.NUMBER_BITS} bits; round it, or rescale")
+        return given if isinstance(given, Fraction) else Fraction(above, below)
     text = str(given).strip().replace("−", "-")
+    figures, scale = (text[:-1].rstrip(), 100) if text.endswith("%") else (text, 1)
     if text.startswith("~"):
-        shown = read_decimal(name, text[1:].strip())
-        return Rounded(Fraction(shown), last_place(shown) / 2)
+        shown = read_decimal(name, figures[1:].strip())
+        return Rounded(Fraction(shown) / scale, last_place(shown) / (2 * scale))
     if infinity := _INFINITY.fullmatch(text):
         return -math.inf if infinity[1] == "-" else math.inf
     if len(text) <= limits.NUMBER_LENGTH and (ratio := _RATIO.fullmatch(text)):
         return Fraction(int(ratio[1]), int(ratio[2]))
-    return Fraction(read_decimal(name, text))
+    return Fraction(read_decimal(name, figures)) / scale
 
 
 def nominal(number: Scalar) -> Fraction | float:

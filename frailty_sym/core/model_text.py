@@ -14,7 +14,9 @@ _EXAMPLE = "gamma(variance=0.5)"
 
 def split_list(text: str) -> list[str]:
     """The entries of `[1, 2]` or `1, 2`."""
-    inside = text.strip().removeprefix("[").removesuffix("]").strip()
+    inside = text.strip()
+    if inside.startswith("[") and inside.endswith("]"):
+        inside = inside[1:-1].strip()
     return inside.split(",") if inside else []
 
 

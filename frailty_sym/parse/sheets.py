@@ -19,6 +19,7 @@ from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.files import reading
 
+_LAST_ROW = 2**20  # As in Excel.
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+:[A-Z]+[0-9]+)["']""")
 
 
@@ -31,48 +32,69 @@ class Stored(str):
 
 
 @contextmanager
-def _opening(path: Path) -> Iterator[bytes]:
-    content = path.read_bytes()
+def _unpacking() -> Iterator[None]:
     try:
-        with zipfile.ZipFile(BytesIO(content)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
-                raise InputError(f"it unpacks to over {limits.UNPACKED_BYTES // 10**6} MB; save the sheet as CSV")
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions that are not kept.
-            yield content
+            yield
     except InputError:
         raise
     except Exception:  # A damaged workbook fails in many ways, in the archive, the XML or openpyxl.
         raise InputError("it is not a whole xlsx workbook, or has a password; save it again as .xlsx") from None
 
 
+def _load(path: Path, computed: bool = False) -> Any:
+    content = BytesIO(path.read_bytes())
+    with _unpacking():
+        with zipfile.ZipFile(content) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+                raise InputError(f"it unpacks to over {limits.UNPACKED_BYTES // 10**6} MB; save the sheet as CSV")
+        return openpyxl.load_workbook(content, read_only=True, data_only=computed)
+
+
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     """Each sheet's rows from the first, with empty ones kept so that places are right."""
-    with _opening(path) as content:
-        written, computed = (
-            openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=each) for each in (False, True)
-        )
+    written, computed = _load(path), _load(path, computed=True)
+    with _unpacking():
         return {sheet.title: _rows(sheet, computed[sheet.title]) for sheet in written.worksheets}
 
 
 def open_workbook(file: Path) -> Any:
     """With its formulas, for looking up one cell after another."""
-    with reading(file) as path, _opening(path) as content:
-        return openpyxl.load_workbook(BytesIO(content), read_only=True)
+    with reading(file) as path:
+        return _load(path)
+
+
+def filled_cells(sheet: Any) -> dict[str, Any]:
+    """By their names, such as B2."""
+    try:
+        with _unpacking():
+            return {cell.coordinate: cell.value for row in _stream(sheet) for cell in row if cell.value is not None}
+    except InputError as error:
+        raise InputError(f"cannot read the workbook: {error}") from None
+
+
+def _stream(sheet: Any) -> Iterator[Any]:
+    """openpyxl makes up the empty rows and cells before a far one, so a tiny file can stand for billions."""
+    sheet.reset_dimensions()  # Some programs record them wrongly.
+    cells = 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells += len(row)
+        if number > _LAST_ROW or cells > limits.TABLE_CELLS:
+            raise InputError(f"a sheet spans over {_LAST_ROW} rows or {limits.TABLE_CELLS} cells; save it as CSV")
+        yield row
 
 
 def _rows(sheet: Any, computed: Any) -> list[list[str]]:
-    sheet.reset_dimensions()  # Some programs record them wrongly.
     rows: list[list[str]] = []
-    for cells in sheet.iter_rows():
+    for cells in _stream(sheet):
         row = [_text(cell) for cell in cells]
         while row and not row[-1]:
             row.pop()
-        if len(row) > limits.TABLE_COLUMNS or len(rows) >= limits.TABLE_ROWS:
-            raise InputError(f"a sheet has over {limits.TABLE_COLUMNS} columns or {limits.TABLE_ROWS} rows; split it")
+        if len(row) > limits.TABLE_COLUMNS:
+            raise InputError(f"a sheet has over {limits.TABLE_COLUMNS} columns; keep those that are needed")
         rows.append(row)
     if any(getattr(cell, "formula", "") for row in rows for cell in row):
-        computed.reset_dimensions()
-        for row, results in zip(rows, computed.iter_rows(), strict=False):
+        for row, results in zip(rows, _stream(computed), strict=False):
             for index, (cell, result) in enumerate(zip(row, results, strict=False)):
                 # With no saved result the formula's text stays, so that it cannot pass for an empty cell.
                 if (

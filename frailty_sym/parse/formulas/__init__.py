@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from frailty_sym.core import limits, locks
 from frailty_sym.core.errors import unknown
 from frailty_sym.parse.formulas import float64, latex_chain, python_syntax, syntax
 from frailty_sym.parse.formulas.build import build
+from frailty_sym.parse.formulas.effort import bounded
 from frailty_sym.parse.formulas.resolve import Resolver
 from frailty_sym.parse.formulas.tree import Fault, Node, UnreadableError, marking
 
@@ -28,6 +29,8 @@ __all__ = [
 ]
 
 LANGUAGES = ("latex", "r", "python", "excel", "stata")
+
+Names = Mapping[str, sp.Expr]
 
 
 @dataclass(frozen=True)
@@ -47,23 +50,66 @@ class Reading:
 
 
 def in_float64(link: Link, values: Mapping[str, float]) -> float | None:
-    """The value that the user's own program would give; None if the formula holds an integral."""
-    return float64.run(link.tree, values)
+    """The value that the user's own program would give; None if the formula holds an integral, or takes too long."""
+    try:
+        return bounded(lambda: float64.run(link.tree, values))
+    except UnreadableError:
+        return None
 
 
-def read_expression(text: str, known: Mapping[str, sp.Expr], prefix: str = "") -> sp.Expr:
+def read_expression(text: str, known: Names) -> sp.Expr:
     """An expression in our own names, such as log(hr)."""
-    with locks.SYMPY, marking(text, prefix):
+    return bounded(lambda: _expression(text, known))
+
+
+def read_formula(
+    text: str, language: str, symbols: Mapping[str, str], known: Names, at_most_one: Collection[str] = ()
+) -> Reading:
+    """`symbols` maps the formula's own notation to expressions in the `known` names, which need no entry.
+
+    `at_most_one` has the names whose range ends at 1, which SymPy's assumptions cannot say.
+    """
+    if language not in LANGUAGES:
+        raise unknown("language", language, LANGUAGES)
+
+    def read() -> Reading:
+        meanings = _meanings(symbols, known)
+        with marking(text):
+            if language == "latex":
+                parts, remarks = latex_chain.read_chain(text, meanings, known, at_most_one)
+            else:
+                resolver = Resolver(language, text, _declared(meanings, language), known)
+                parts, remarks = [(resolver.program(_syntax(text, language)), text, False)], resolver.remarks
+            links = tuple(Link(build(tree), source, approximate, tree) for tree, source, approximate in parts)
+        return Reading(links, tuple(dict.fromkeys(remarks)))
+
+    return bounded(read)
+
+
+def read_cell(workbook: Path, cell: str, symbols: Mapping[str, str], known: Names) -> Reading:
+    from frailty_sym.parse.formulas.workbook import follow
+    from frailty_sym.parse.sheets import open_workbook
+
+    meanings = bounded(lambda: _meanings(symbols, known))
+    book = open_workbook(workbook)
+    with locks.SYMPY:
+        tree, remarks = follow(book, cell, meanings)
+    with marking(""):
+        return Reading((Link(bounded(lambda: build(tree)), cell, False, tree),), tuple(remarks))
+
+
+def _expression(text: str, known: Names, prefix: str = "") -> sp.Expr:
+    with marking(text, prefix):
         return build(Resolver("plain", text, {}, known).program(syntax.parse(text, "plain")))
 
 
-def _meanings(symbols: Mapping[str, str], known: Mapping[str, sp.Expr]) -> dict[str, sp.Expr]:
+def _meanings(symbols: Mapping[str, str], known: Names) -> dict[str, sp.Expr]:
     if len(symbols) > limits.FORMULA_SYMBOLS:
         raise UnreadableError(f"there are over {limits.FORMULA_SYMBOLS} symbols; audit the formula in parts")
     meanings = {}
     for notation, meaning in symbols.items():
         try:
-            meanings[notation] = read_expression(str(meaning), known, "in symbols, ")
+            meanings[notation] = _expression(str(meaning), known, "in symbols, ")
         except UnreadableError as error:
             cause, is_name, _ = str(error).partition(" is not declared")
             cure = f"{cause} is not one of our names here; use {', '.join(known)}"
@@ -84,32 +130,9 @@ def _notation(text: str, language: str) -> Node:
     return node.args[0] if node.op == "block" and len(node.args) == 1 else node
 
 
-def read_formula(text: str, language: str, symbols: Mapping[str, str], known: Mapping[str, sp.Expr]) -> Reading:
-    """`symbols` maps the formula's own notation to expressions in the `known` names, which need no entry."""
-    if language not in LANGUAGES:
-        raise unknown("language", language, LANGUAGES)
-    meanings = _meanings(symbols, known)
-    with locks.SYMPY, marking(text):
-        if language == "latex":
-            parts, remarks = latex_chain.read_chain(text, meanings, known)
-        else:
-            declared = {_notation(notation, language): meaning for notation, meaning in meanings.items()}
-            if len({(_notation(notation, language), meaning) for notation, meaning in meanings.items()}) > len(
-                declared
-            ):
-                raise Fault("two entries in symbols are one name in this language; rename one")
-            resolver = Resolver(language, text, declared, known)
-            parts, remarks = [(resolver.program(_syntax(text, language)), text, False)], resolver.remarks
-        links = tuple(Link(build(tree), source, approximate, tree) for tree, source, approximate in parts)
-    return Reading(links, tuple(dict.fromkeys(remarks)))
-
-
-def read_cell(workbook: Path, cell: str, symbols: Mapping[str, str], known: Mapping[str, sp.Expr]) -> Reading:
-    from frailty_sym.parse.formulas.workbook import follow
-    from frailty_sym.parse.sheets import open_workbook
-
-    meanings, book = _meanings(symbols, known), open_workbook(workbook)
-    with locks.SYMPY:
-        tree, remarks = follow(book, cell, meanings)
-        with marking(""):
-            return Reading((Link(build(tree), cell, False, tree),), tuple(remarks))
+def _declared(meanings: Names, language: str) -> dict[Node, sp.Expr]:
+    declared: dict[Node, sp.Expr] = {}
+    for notation, meaning in meanings.items():
+        if declared.setdefault(_notation(notation, language), meaning) != meaning:
+            raise Fault("two entries in symbols are one name in this language; rename one")
+    return declared

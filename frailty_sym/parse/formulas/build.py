@@ -196,7 +196,7 @@ def _bits(expr: Any) -> int:
     return int(max(abs(expr.p), expr.q)).bit_length() if expr.is_Rational else 0
 
 
-def _is_large(constant: Any, limit: int = limits.FORMULA_EXPONENT) -> bool:
+def _is_large(constant: Any, limit: int) -> bool:
     size = abs(constant.evalf(5))
     return bool(size.is_Float and size > limit)
 

@@ -14,8 +14,8 @@ from frailty_sym.parse.formulas.operations import ARITHMETIC, COMPARISONS, OPERA
 from frailty_sym.parse.formulas.tree import Node
 
 _SINGLE, _LIBRARY = mpmath.MPContext(), mpmath.MPContext()
-_SINGLE.dps = 25
-_LIBRARY.dps = 360  # Enough to hold 1 + x for any float x, so that log1p and its like lose nothing.
+_SINGLE_DIGITS = 25
+_LIBRARY_DIGITS = 360  # Enough to hold 1 + x for any float x, so that log1p and its like lose nothing.
 _MOST_STEPS = 10 * limits.FORMULA_SIZE
 
 
@@ -23,7 +23,8 @@ def run(tree: Node, values: Mapping[str, float]) -> float | None:
     if any(node.op == "integral" for node in tree.walk()):
         return None
     try:
-        return float(_Run(values).value(tree, {}, False))
+        with _SINGLE.workdps(_SINGLE_DIGITS), _LIBRARY.workdps(_LIBRARY_DIGITS):
+            return float(_Run(values).value(tree, {}, False))
     except (ArithmeticError, TypeError, ValueError, NotImplementedError, mpmath.libmp.NoConvergence):
         return math.nan
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 import sympy as sp
@@ -17,7 +17,7 @@ _ABSTRACT = ("E", "P", "L", r"\mathbb", r"\mathcal", r"\mathrm", r"\Pr")
 
 
 def read_chain(
-    text: str, declared: Mapping[str, sp.Expr], known: Mapping[str, sp.Expr]
+    text: str, declared: Mapping[str, sp.Expr], known: Mapping[str, sp.Expr], at_most_one: Collection[str]
 ) -> tuple[list[tuple[Node, str, bool]], list[str]]:
     """Each link's tree, its text and whether it is approximate; and remarks."""
     stream = Stream(text)
@@ -39,7 +39,7 @@ def read_chain(
                 hint = "; or, if the left side only names the quantity, remove it" * (first == 0 and last < stop)
                 raise Fault(f"{fault}{hint}", fault.at) from None
             parser.remarks.append(f"{stream.written(first, last)} is passed over, as a definition")
-    check_harmless(parser, stop, end)
+    check_harmless(parser, stop, end, at_most_one)
     return links, parser.remarks
 
 

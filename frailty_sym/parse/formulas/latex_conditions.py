@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from functools import reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 SEPARATORS = (",", ";", r"\quad", r"\if", r"\and")
 _RELATIONS = {**{sign: sign for sign in COMPARISONS}, "=": "=="}
-_AT_MOST_ONE = ("index", "p")  # SymPy's assumptions cannot say so.
+_FLAT_IN_PLACES = (sp.Abs, sp.floor, sp.sign, sp.Min, sp.Max)
 
 
 def _both(left: Node, right: Node) -> Node:
@@ -98,34 +99,34 @@ def cases(parser: Parser) -> Node:
     return node
 
 
-def _inside(symbol: sp.Symbol) -> sp.Expr:
+def _inside(symbol: sp.Symbol, at_most_one: Collection[str]) -> sp.Expr:
     """Any value within the symbol's range, away from its ends."""
     free = sp.Dummy(positive=True)
-    if symbol.name in _AT_MOST_ONE:
+    if symbol.name in at_most_one:
         return 1 / (1 + free) if symbol.is_nonnegative else 1 - free
     return free if symbol.is_nonnegative and not symbol.is_integer else symbol
 
 
-def _always(test: Node) -> bool:
+def _always(test: Node, at_most_one: Collection[str]) -> bool:
     if test.op in ("and", "or"):
-        return (all if test.op == "and" else any)(map(_always, test.args))
+        return (all if test.op == "and" else any)(_always(each, at_most_one) for each in test.args)
     gap = build(test.args[0]) - build(test.args[1])
     if gap.has(sp.nan, sp.Piecewise):
         return False
     if test.op == "!=" and not any(each.is_integer for each in gap.free_symbols):
-        return True
-    inside = sp.together(gap.xreplace({each: _inside(each) for each in gap.free_symbols}))
+        return gap != 0 and not gap.has(*_FLAT_IN_PLACES)
+    inside = sp.together(gap.xreplace({each: _inside(each, at_most_one) for each in gap.free_symbols}))
     return inside.is_extended_real is True and sp.Rel(inside, 0, test.op) is sp.true
 
 
-def check_harmless(parser: Parser, start: int, end: int) -> None:
+def check_harmless(parser: Parser, start: int, end: int, at_most_one: Collection[str]) -> None:
     """A condition may be passed over only if it takes no more from the domain than its edge or single points."""
     if start == end:
         return
     # A formula in H0 alone may still say that t > 0.
     parser.notations = [*parser.notations, Notation(("t",), Node("given", value=sp.Dummy(positive=True)), "name")]
     for first, last, test in _conditions(parser, start, end):
-        if not _always(test):
+        if not _always(test, at_most_one):
             cure = "remove it here, and give it as the claim's domain"
             raise Fault(f"this condition narrows the claim; {cure}", parser.stream.at(first))
         parser.remarks.append(f"the condition {parser.stream.written(first, last)} is passed over")

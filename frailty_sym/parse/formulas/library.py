@@ -236,29 +236,16 @@ CONSTANTS = {
 # Calls that are not a function of numbers, and what each does.
 _EXTREMES = {"min": "min", "max": "max"}
 FORMS = {
-    "r": {
-        "ifelse": "if",
-        "sum": "sum",
-        "prod": "product",
-        "c": "vector",
-        "sapply": "map",
-        "vapply": "typed map",
-        "seq_len": "seq_len",
-    }
-    | {
-        "seq": "seq",
-        "integrate": "integrate",
-        "pmin": "pmin",
-        "pmax": "pmax",
-        "Vectorize": "same",
-        **_EXTREMES,
-    },
-    "python": {"where": "if", "sum": "sum", "fsum": "sum", "prod": "product", "range": "range", "arange": "arange"}
-    | {"array": "array", "quad": "quad", **_EXTREMES},
+    "r": _EXTREMES
+    | {"ifelse": "if", "sum": "sum", "prod": "product", "pmin": "pmin", "pmax": "pmax", "c": "vector", "seq": "seq"}
+    | {"seq_len": "seq_len", "sapply": "map", "vapply": "typed map", "integrate": "integrate", "Vectorize": "same"},
+    "python": _EXTREMES
+    | {"where": "if", "sum": "sum", "fsum": "sum", "prod": "product", "range": "range", "arange": "arange"}
+    | {"array": "array", "quad": "quad"},
     "excel": {"IF": "if", "SUM": "sum", "PRODUCT": "product", "SUMPRODUCT": "sumproduct", "MIN": "min", "MAX": "max"}
     | {"AND": "and", "OR": "or", "NOT": "not"},
-    "stata": {"cond": "if", **_EXTREMES},
-    "plain": {"cond": "if", **_EXTREMES},
+    "stata": _EXTREMES | {"cond": "if"},
+    "plain": _EXTREMES | {"cond": "if"},
 }
 
 PREFIXES = {

@@ -7,7 +7,7 @@ from functools import cache
 import sympy as sp
 
 from frailty_sym.parse.formulas import syntax
-from frailty_sym.parse.formulas.library import FUNCTIONS
+from frailty_sym.parse.formulas.library import CONSTANTS, FUNCTIONS
 from frailty_sym.parse.formulas.tree import Node, apply
 
 
@@ -32,7 +32,9 @@ def definition(language: str, signature: str) -> tuple[tuple[Node, ...], tuple[s
 
     def meaning(node: Node) -> Node:
         if node.op == "name":
-            return Node("bound", (), variables[node.value]) if node.value in variables else Node("given", (), sp.pi)
+            if node.value in variables:
+                return Node("bound", (), variables[node.value])
+            return Node("given", (), CONSTANTS["plain"][node.value])
         if node.op == "call":
             return apply("if" if (name := node.args[0].value) == "cond" else name, *map(meaning, node.args[1:]))
         return Node(node.op, tuple(map(meaning, node.args)), node.value)

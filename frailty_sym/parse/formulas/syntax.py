@@ -15,8 +15,8 @@ from frailty_sym.core.errors import quoted
 from frailty_sym.parse.formulas.operations import COMPARISONS
 from frailty_sym.parse.formulas.tree import Fault, Nesting, Node, apply, number, whole
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_SHEET = r"(?:(?:'(?:[^']|'')+'|[\w.]+)!)?"
+_NUMBER = r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
+_SHEET = r"(?:(?:'(?:[^']|''){1,255}'|[\w.]{1,255})!)?"
 PASTED = str.maketrans("−–×·⋅÷\u00a0\u2009\r", "--***/   ")
 _COMMON = {"+": ("add", 50), "-": ("sub", 50), "*": ("mul", 60), "/": ("div", 60), "^": ("pow", 90)}
 _COMPARE = {sign: (sign, 40) for sign in COMPARISONS}
@@ -85,9 +85,11 @@ class _Parser:
         self.language, self.grammar, self.nesting = language, GRAMMARS[language], Nesting()
         self.comma, numeral = ",", _NUMBER + ("L?" if language == "r" else "")
         if language == "excel" and (";" in text or _has_bare_comma(text)):
-            self.comma, numeral = ";", r"[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?"
+            self.comma, numeral = ";", r"[0-9]++(?:[.,][0-9]++)?(?:[eE][+-]?[0-9]++)?"
+        if language == "excel":  # Digits may begin the name of a sheet.
+            numeral += r"(?![\w.]{0,31}!)"
         signs = _SIGNS if language == "r" else _SIGNS.replace("<-|", "")
-        pattern = rf"""(?:{self.grammar.skipped})|(?P<number>{numeral}(?![\w.]*!(?!=)))|(?P<name>{self.grammar.name})"""
+        pattern = rf"""(?:{self.grammar.skipped})|(?P<number>{numeral})|(?P<name>{self.grammar.name})"""
         pattern += rf"""|(?P<text>"[^"\n]*"|'[^'\n]*')|(?P<sign>{signs})"""
         self.tokens: list[Token] = []
         brackets: list[str] = []

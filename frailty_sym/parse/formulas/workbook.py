@@ -13,6 +13,7 @@ from frailty_sym.core.errors import quoted
 from frailty_sym.parse.formulas import syntax, vectors
 from frailty_sym.parse.formulas.resolve import Resolver
 from frailty_sym.parse.formulas.tree import Fault, Node, UnreadableError, marking, number, symbols_line
+from frailty_sym.parse.sheets import filled_cells
 
 _CELL = re.compile(r"[A-Z]{1,3}[1-9][0-9]{0,6}")
 
@@ -64,9 +65,7 @@ class _Book:
     def _cells(self, sheet: str) -> dict[str, Any]:
         """Read once, since a read-only sheet is parsed afresh for each cell that is looked up."""
         if sheet not in self.contents:
-            self.sheets[sheet].reset_dimensions()  # Some programs record them wrongly.
-            cells = (cell for row in self.sheets[sheet].iter_rows() for cell in row if cell.value is not None)
-            self.contents[sheet] = {cell.coordinate: cell.value for cell in cells}
+            self.contents[sheet] = filled_cells(self.sheets[sheet])
         return self.contents[sheet]
 
     def _content(self, key: str, at: int) -> Node:
