@@ -104,3 +104,10 @@ def test_the_symbolic_overstatement_can_be_lambdified():
     expression = MODEL.symbolic().constant_hr_overstatement(t=10)
     function = sp.lambdify(list(expression.free_symbols), expression, "mpmath")
     assert float(function(0.6)) == pytest.approx(MODEL.constant_hr_overstatement(t=10, hr=0.6))
+
+
+def test_a_tiny_gap_between_two_areas_gets_all_its_digits():
+    frailty = fs.Discrete(values=[0.2054, 0.4787, 1.5, 2.085], weights=[0.247, 0.619, 0.058, 0.076])
+    model = fs.Model(frailty, fs.Frechet(shape=2.791, scale=2.608))
+    gains = [model.certified(digits).constant_hr_gain(t=0.6773, hr=0.5222, discount=0.01504) for digits in (30, 40)]
+    assert str(gains[0])[:30] == str(gains[1])[:30]

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import sympy as sp
 
-from frailty_sym.catalog.curve import Curve, Segment
+from frailty_sym.catalog.curve import ELAPSED, Curve, Segment
 from frailty_sym.catalog.functions import exprel, highest, log1p, lowest
-from frailty_sym.catalog.law import Law
-from frailty_sym.catalog.modulus import modulus
-from frailty_sym.catalog.nodes import LineIntegral, Shown, choose
+from frailty_sym.catalog.law import LEVEL, Law
+from frailty_sym.catalog.modulus import modulus, on_box
+from frailty_sym.catalog.nodes import LineIntegral, Shown, choose, let
 from frailty_sym.catalog.unaided import NO_TAIL, markov_rest, plain_area
 
 ZERO, ONE = sp.S.Zero, sp.S.One
+LOG_TIME = sp.Dummy("x", real=True)
 
 
 def area(
@@ -49,11 +50,11 @@ def _total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: sp.Expr) 
     if power == 1 and start == 0 and (closed := law.mean_time(curve, hr)) is not None:
         return closed
     *finite, last = curve.segments(start, sp.oo)
-    x = sp.Dummy("x", real=True)
-    t = last.start + sp.exp(x)
+    t = last.start + sp.exp(LOG_TIME)
     level = curve.cumulative(t)
     coefficient, law_power = law.tail
-    least_mean = sp.Min(law.survivor_mean(hr * level) * (hr * level) ** (1 - law_power), coefficient, evaluate=False)
+    least_mean = sp.Min(law.survivor_mean(LEVEL) * LEVEL ** (1 - law_power), coefficient, evaluate=False)
+    least_mean = let({LEVEL: hr * level}, least_mean)
 
     def least_index(ratio: sp.Expr, growth_power: sp.Expr) -> sp.Expr:
         return power * hr**law_power * least_mean * ratio * level ** (law_power + growth_power - 1)
@@ -63,9 +64,9 @@ def _total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: sp.Expr) 
         index = sp.Max(
             index, choose((least_index(*interim), law_power + interim.power >= 1), (0, True)), evaluate=False
         )
-    rest = choose((t * sp.exp(-power * law.exponent(hr * level)) / (index - 1), index > 1), (sp.oo, True))
+    rest = choose((t * _survival(law, hr * level, power) / (index - 1), index > 1), (sp.oo, True))
     parts = (part.unless_empty(_segment_area(law, part.scaled(hr), power, ZERO)) for part in finite)
-    return sp.Add(*parts, _integral(law, last.scaled(hr), power, ZERO, x, rest))
+    return sp.Add(*parts, _integral(law, last.scaled(hr), power, ZERO, rest))
 
 
 def _unaided_total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: sp.Expr) -> sp.Expr:
@@ -77,44 +78,39 @@ def _unaided_total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: s
     if (direct := plain_area(law, curve, hr, power, start)) is not None:
         return direct
     *finite, last = (segment.scaled(hr) for segment in curve.segments(start, sp.oo))
-    x = sp.Dummy("x", real=True)
     parts = [part.unless_empty(_segment_area(law, part, power, ZERO)) for part in finite]
-    total = sp.Add(*parts, _integral(law, last, power, ZERO, x, markov_rest(law, last, power, sp.exp(x))))
+    total = sp.Add(*parts, _integral(law, last, power, ZERO, markov_rest(law, last, power, sp.exp(LOG_TIME))))
     return Shown(choose((total, markov_rest(law, last, power, ONE) < sp.oo), (NO_TAIL, True)), total)
 
 
 def _segment_area(law: Law, segment: Segment, power: sp.Expr, decay: sp.Expr) -> sp.Expr:
-    x = sp.Dummy("x", real=True)
     if segment.length is sp.oo:
-        rest = sp.exp(-power * law.exponent(segment.cumulative(sp.exp(x))) - decay * sp.exp(x)) / decay
-        general = _integral(law, segment, power, decay, x, rest)
+        elapsed = sp.exp(LOG_TIME)
+        rest = _survival(law, segment.cumulative(elapsed), power) * sp.exp(-decay * elapsed) / decay
+        general = _integral(law, segment, power, decay, rest)
     elif (general := law.area(segment, power, decay)) is None:
-        general = _integral(law, segment, power, decay, x, None)
-    return segment.unless_flat(_survival_at_start(law, segment, power), decay, general)
+        general = _integral(law, segment, power, decay, None)
+    return segment.unless_flat(_survival(law, segment.offset, power), decay, general)
 
 
-def _survival_at_start(law: Law, segment: Segment, power: sp.Expr) -> sp.Expr:
-    return ONE if segment.offset == 0 else sp.exp(-power * law.exponent(segment.offset))
+def _survival(law: Law, level: sp.Expr, power: sp.Expr) -> sp.Expr:
+    return ONE if level == 0 else let({LEVEL: level}, sp.exp(-power * law.exponent(LEVEL)))
 
 
-def _integral(law: Law, segment: Segment, power: sp.Expr, decay: sp.Expr, x: sp.Dummy, rest: sp.Expr | None) -> sp.Expr:
-    """The area as an integral over log time, where an endless segment's remainder after x is at most `rest`."""
-
-    def survival(elapsed: sp.Expr) -> sp.Expr:
-        return sp.exp(-power * law.exponent(segment.cumulative(elapsed)))
-
-    def height(elapsed: sp.Expr) -> sp.Expr:
-        return survival(elapsed) * sp.exp(-decay * elapsed)
-
-    unit = segment.length if rest is None else ONE
+def _integral(law: Law, segment: Segment, power: sp.Expr, decay: sp.Expr, rest: sp.Expr | None) -> sp.Expr:
+    """The area as an integral over log time, where an endless segment's remainder after LOG_TIME is at most `rest`."""
+    x, unit = LOG_TIME, segment.length if rest is None else ONE
     elapsed = unit * sp.exp(x)
+    level = segment.cumulative(elapsed)
+    survival = _survival(law, level, power)
     # Survival only falls, so its two ends bound the area of the head.
-    at_start = _survival_at_start(law, segment, power)
-    head = tuple(elapsed * exprel(-decay * elapsed) * end for end in (survival(elapsed), at_start))
-    majorant = unit * sp.exp(highest(x) - decay * lowest(elapsed)) * modulus(law, segment.cumulative(elapsed), power)
-    integral = LineIntegral(x, elapsed * height(elapsed), head, () if rest is None else (0, rest), majorant)
+    ends = (survival, _survival(law, segment.offset, power))
+    head = tuple(elapsed * exprel(-decay * elapsed) * end for end in ends)
+    majorant = unit * sp.exp(highest(x) - decay * lowest(elapsed)) * on_box(level, modulus(law, ONE, power))
+    height = elapsed * survival * sp.exp(-decay * elapsed)
+    integral = LineIntegral(x, height, head, () if rest is None else (0, rest), majorant)
     displayed = law.displayed_area(segment, power, decay) if rest is None else None
     if displayed is None:
-        s = sp.Dummy("s", positive=True)
-        displayed = sp.Integral(height(s), (s, 0, segment.length))
+        height = _survival(law, segment.cumulative(ELAPSED), power) * sp.exp(-decay * ELAPSED)
+        displayed = sp.Integral(height, (ELAPSED, 0, segment.length))
     return Shown(integral, displayed)

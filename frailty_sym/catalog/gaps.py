@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
 
-from frailty_sym.catalog.areas import ONE, ZERO, area
+from frailty_sym.catalog.areas import LOG_TIME, ONE, ZERO, area
 from frailty_sym.catalog.curve import Curve, Segment
 from frailty_sym.catalog.functions import expm1, highest, least_bound, log1p, lowest
-from frailty_sym.catalog.law import Law
-from frailty_sym.catalog.modulus import distance_from_one, modulus
-from frailty_sym.catalog.nodes import Either, LineIntegral, UnitIntegral
+from frailty_sym.catalog.law import LEVEL, Law
+from frailty_sym.catalog.modulus import distance_from_one, modulus, on_box
+from frailty_sym.catalog.nodes import Deferred, Either, LineIntegral, UnitIntegral, let
 
 
 class Arm(NamedTuple):
@@ -23,49 +24,53 @@ class Arm(NamedTuple):
 
 def area_between(law: Law, curve: Curve, first: Arm, second: Arm, end: sp.Expr, discount: sp.Expr) -> sp.Expr:
     """The area under the first arm less that under the second."""
-    forms = [
-        area(law, curve, first.hr, end, discount, first.power)
-        - area(law, curve, second.hr, end, discount, second.power)
-    ]
+    upper, lower = (area(law, curve, arm.hr, end, discount, arm.power) for arm in (first, second))
     if end is sp.oo:
-        return forms[0]
-    for by_slope in (False,) if first.hr == second.hr else (False, True):
-        parts = (
-            segment.unless_empty(_integral(law, segment, (first, second), log1p(discount), by_slope))
-            for segment in curve.segments(ZERO, end)
-        )
-        forms.append(sp.Add(*parts))
-    return Either(*forms)
+        return upper - lower
+
+    def by_gap(by_slope: bool) -> sp.Expr:
+        gap, decay = _gap(law, first, second, by_slope), log1p(discount)
+        return sp.Add(*(part.unless_empty(_integral(gap, part, decay)) for part in curve.segments(ZERO, end)))
+
+    routes = (False,) if first.hr == second.hr else (False, True)
+    symbols = sorted(upper.free_symbols | lower.free_symbols, key=str)
+    return Either(upper - lower, *(Deferred(partial(by_gap, route), symbols) for route in routes))
 
 
-def _integral(law: Law, segment: Segment, arms: tuple[Arm, Arm], decay: sp.Expr, by_slope: bool) -> sp.Expr:
-    x, s = sp.Dummy("x", real=True), sp.Dummy("s", positive=True)
-    elapsed, (first, second) = segment.length * sp.exp(x), arms
+class _Gap(NamedTuple):
+    """The first arm less the second, at LEVEL."""
 
-    def between(u: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        """The gap between the arms, and a bound on it at every smaller u."""
-        levels = [arm.power * law.exponent(arm.hr * u) for arm in arms]
-        if first.hr == second.hr:
-            step = (second.power - first.power) * law.exponent(first.hr * u)
-        elif by_slope and first.power != second.power:
-            # The common error against the truth: the first arm has as its power what the second has as its hr.
-            step = law.bend(second.hr, u)
-        elif by_slope:
-            span = second.hr - first.hr
-            step = first.power * span * u * UnitIntegral(s, law.survivor_mean(u * (first.hr + span * s)))
-        else:
-            step = levels[1] - levels[0]
-        # Both terms have an argument of at most 0, so neither overflows, and one of them is 0.
-        share = expm1(sp.Min(step, 0, evaluate=False)) - expm1(sp.Min(-step, 0, evaluate=False))
-        return share * sp.exp(-sp.Min(*levels, evaluate=False)), sp.Min(sp.Add(*levels), 1, evaluate=False)
+    value: sp.Expr
+    most: sp.Expr  # Bounds it at every smaller level.
+    size: sp.Expr  # Bounds it on a complex box.
 
-    u = segment.cumulative(elapsed)
-    gap, most = between(u)
-    size = least_bound(
-        *(sp.Add(*(bound(law, arm.hr * u, arm.power) for arm in arms)) for bound in (modulus, distance_from_one))
-    )
-    majorant = segment.length * sp.exp(highest(x) - decay * lowest(elapsed)) * size
-    integral = LineIntegral(
-        x, elapsed * gap * sp.exp(-decay * elapsed), (-elapsed * most, elapsed * most), (), majorant
-    )
-    return sp.exp(-decay * segment.start) * segment.unless_flat(between(segment.offset)[0], decay, integral)
+
+def _gap(law: Law, first: Arm, second: Arm, by_slope: bool) -> _Gap:
+    arms, u, s = (first, second), LEVEL, sp.Dummy("s", positive=True)
+    levels = [arm.power * law.exponent(arm.hr * u) for arm in arms]
+    if first.hr == second.hr:
+        step = (second.power - first.power) * law.exponent(first.hr * u)
+    elif by_slope and first.power != second.power:
+        # The common error against the truth: the first arm has as its power what the second has as its hr.
+        step = law.bend(second.hr, u)
+    elif by_slope:
+        span = second.hr - first.hr
+        step = first.power * span * u * UnitIntegral(s, law.survivor_mean(u * (first.hr + span * s)))
+    else:
+        step = levels[1] - levels[0]
+    # Both terms have an argument of at most 0, so neither overflows, and one of them is 0.
+    share = expm1(sp.Min(step, 0, evaluate=False)) - expm1(sp.Min(-step, 0, evaluate=False))
+    sizes = (sp.Add(*(bound(law, arm.hr, arm.power) for arm in arms)) for bound in (modulus, distance_from_one))
+    most = sp.Min(sp.Add(*levels), 1, evaluate=False)
+    return _Gap(share * sp.exp(-sp.Min(*levels, evaluate=False)), most, least_bound(*sizes))
+
+
+def _integral(gap: _Gap, segment: Segment, decay: sp.Expr) -> sp.Expr:
+    elapsed = segment.length * sp.exp(LOG_TIME)
+    level = segment.cumulative(elapsed)
+    height = elapsed * let({LEVEL: level}, gap.value) * sp.exp(-decay * elapsed)
+    head = elapsed * let({LEVEL: level}, gap.most)
+    majorant = segment.length * sp.exp(highest(LOG_TIME) - decay * lowest(elapsed)) * on_box(level, gap.size)
+    integral = LineIntegral(LOG_TIME, height, (-head, head), (), majorant)
+    at_start = let({LEVEL: segment.offset}, gap.value)
+    return sp.exp(-decay * segment.start) * segment.unless_flat(at_start, decay, integral)

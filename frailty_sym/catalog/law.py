@@ -14,6 +14,9 @@ from frailty_sym.catalog.textbook import generic_form
 if TYPE_CHECKING:
     from frailty_sym.catalog.curve import Curve, Segment
 
+# Stands for a large expression in a law's formulas, which `let` then supplies.
+LEVEL = sp.Dummy("u", nonnegative=True)
+
 
 class Power(NamedTuple):
     """coefficient * x^power, as the leading behaviour of a function. The coefficient may be infinite."""

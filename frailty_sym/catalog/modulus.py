@@ -7,35 +7,46 @@ from functools import lru_cache
 import sympy as sp
 
 from frailty_sym.catalog.functions import CumulativeHazard, expm1, highest, least_bound, log1p, lowest, widest
-from frailty_sym.catalog.law import Law
-from frailty_sym.catalog.nodes import Node, choose
+from frailty_sym.catalog.law import LEVEL, Law
+from frailty_sym.catalog.nodes import Let, Node, choose, let
 
 _SECTOR = sp.Rational(31, 20)  # Just under pi/2.
+# A complex box of log u. The bounds below are in terms of it, and `on_box` gives it its value.
+_LOG_U = sp.Dummy("y")
+_ANGLE = widest(_LOG_U)
+_DEVIATION = sp.Dummy("d", real=True)
 
 
-def modulus(law: Law, u: sp.Expr, power: sp.Expr) -> sp.Expr:
-    """A bound on |L(u)|^power over a complex box of log time, finite only if that power is analytic there."""
-    log_u = _log_of(u)
-    angle, size = widest(log_u), sp.exp(highest(log_u))
-    least = sp.exp(lowest(log_u)) * sp.cos(angle)
-    in_sector = sp.exp(-power * law.exponent(least))
+def on_box(u: sp.Expr, bound: sp.Expr) -> sp.Expr:
+    return let({_LOG_U: _log_of(u)}, bound)
+
+
+def modulus(law: Law, hr: sp.Expr, power: sp.Expr) -> sp.Expr:
+    """A bound on |L(hr u)|^power, finite only if that power is analytic throughout the box."""
+    least = hr * sp.exp(lowest(_LOG_U)) * sp.cos(_ANGLE)
+    in_sector = sp.exp(-power * law.exponent(LEVEL))
     if power != 1 and not law.infinitely_divisible:
-        is_near_real = size * sp.sin(angle) * law.survivor_mean(least) < 1
-        in_sector = choose((in_sector, law.has_no_zero_beyond(least)), (in_sector, is_near_real), (sp.oo, True))
-    return least_bound(choose((in_sector, angle < _SECTOR), (sp.oo, True)), 1 + _near_origin(law, u, power))
+        is_near_real = _size(hr) * sp.sin(_ANGLE) * law.survivor_mean(LEVEL) < 1
+        in_sector = choose((in_sector, law.has_no_zero_beyond(LEVEL)), (in_sector, is_near_real), (sp.oo, True))
+    by_sector = choose((let({LEVEL: least}, in_sector), _ANGLE < _SECTOR), (sp.oo, True))
+    return least_bound(by_sector, 1 + _near_origin(law, hr, power))
 
 
-def distance_from_one(law: Law, u: sp.Expr, power: sp.Expr) -> sp.Expr:
-    """The same kind of bound on |L(u)^power - 1|."""
-    return least_bound(_near_origin(law, u, power), 1 + modulus(law, u, power))
+def distance_from_one(law: Law, hr: sp.Expr, power: sp.Expr) -> sp.Expr:
+    """The same kind of bound on |L(hr u)^power - 1|."""
+    return least_bound(_near_origin(law, hr, power), 1 + modulus(law, hr, power))
 
 
-def _near_origin(law: Law, u: sp.Expr, power: sp.Expr) -> sp.Expr:
-    log_u = _log_of(u)
-    angle, size = widest(log_u), sp.exp(highest(log_u))
-    by_mean = sp.oo if law.mean is sp.oo else choose((law.mean * size, angle < _SECTOR), (sp.oo, True))
-    deviation = least_bound(law.deviation(size, angle), by_mean)
-    return deviation if power == 1 else choose((expm1(-power * log1p(-deviation)), deviation < 1), (sp.oo, True))
+def _size(hr: sp.Expr) -> sp.Expr:
+    return hr * sp.exp(highest(_LOG_U))
+
+
+def _near_origin(law: Law, hr: sp.Expr, power: sp.Expr) -> sp.Expr:
+    by_mean = sp.oo if law.mean is sp.oo else choose((law.mean * _size(hr), _ANGLE < _SECTOR), (sp.oo, True))
+    deviation = least_bound(law.deviation(_size(hr), _ANGLE), by_mean)
+    if power == 1:
+        return deviation
+    return let({_DEVIATION: deviation}, choose((expm1(-power * log1p(-_DEVIATION)), _DEVIATION < 1), (sp.oo, True)))
 
 
 @lru_cache(maxsize=256)
@@ -57,6 +68,8 @@ def _continued(expr: sp.Expr) -> sp.Expr:
     """The same function on the real line, with the logs and powers inside it split in that way."""
     if isinstance(expr, sp.log):
         return _log_of(expr.args[0])
+    if isinstance(expr, Let):
+        return Let(expr.variables, expr.function, _continued(expr.rows))
     if expr.is_Pow and expr.base.is_Mul and not expr.exp.is_Integer:
         return sp.exp(_log_of(expr)) if expr.base.is_nonnegative else expr
     return expr if isinstance(expr, Node) or not expr.args else expr.func(*map(_continued, expr.args))

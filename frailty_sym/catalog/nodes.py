@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import Any
 
 import sympy as sp
@@ -26,6 +26,18 @@ class Node(sp.Expr):
     def textbook(self) -> sp.Expr:
         """The same value in plain SymPy, one level deep."""
         raise NotImplementedError
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self._free)
+
+    @cached_property
+    def _free(self) -> frozenset[sp.Symbol]:
+        # Kept, since compiling asks at every level of nesting.
+        return frozenset(self._find_free())
+
+    def _find_free(self) -> set[sp.Symbol]:
+        return set().union(*(arg.free_symbols for arg in self.args))
 
 
 class Undefined(Node):
@@ -53,23 +65,34 @@ class Shown(Node):
 
     evaluated = _argument(0)
 
+    def _find_free(self) -> set[sp.Symbol]:
+        return set(self.evaluated.free_symbols)
+
     def textbook(self) -> sp.Expr:
         return self.args[1]
 
 
 class Total(Node):
-    """Total(variables, f, rows): the sum of f over rows of symbols. Unlike a written-out sum, f is compiled once."""
+    """Total(variables, f, rows): the sum of f over rows of values. Unlike a written-out sum, f is compiled once."""
 
     variables = _argument(0)
     function = _argument(1)
     rows = _argument(2)
 
-    @property
-    def free_symbols(self) -> set[sp.Symbol]:
+    def _find_free(self) -> set[sp.Symbol]:
         return set(self.function.free_symbols - set(self.variables) | self.rows.free_symbols)
 
     def textbook(self) -> sp.Expr:
         return sp.Add(*(self.function.xreplace(dict(zip(self.variables, row, strict=True))) for row in self.rows))
+
+
+class Let(Total):
+    """Made by `let`."""
+
+
+def let(values: Mapping[sp.Symbol, sp.Expr], function: sp.Expr) -> sp.Expr:
+    """The function at those values. Each is worked out once, and SymPy is spared the whole expression."""
+    return Let(tuple(values), function, (tuple(values.values()),))
 
 
 class Binder(Node):
@@ -78,9 +101,8 @@ class Binder(Node):
     variable = _argument(0)
     function = _argument(1)
 
-    @property
-    def free_symbols(self) -> set[sp.Symbol]:
-        return set().union(*(arg.free_symbols for arg in self.args[1:])) - {self.variable}
+    def _find_free(self) -> set[sp.Symbol]:
+        return super()._find_free() - {self.variable}
 
 
 class UnitIntegral(Binder):
@@ -135,8 +157,11 @@ class Solution(sp.Expr):
     """Solution(s, f, level): the s > 0 at which f = level. SymPy has no such expression of its own."""
 
     is_commutative = True
-    free_symbols = Binder.free_symbols
     variable = _argument(0)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(super().free_symbols - {self.variable})
 
     def _latex(self, printer: Any) -> str:
         variable, function, level = map(printer._print, self.args)

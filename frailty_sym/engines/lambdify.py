@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -38,22 +39,19 @@ class Engine:
 
     def lambdify(self, expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Function:
         """A function of the symbols' values. It is compiled on first use, since most branches never run."""
-        compiled: Function | None = None
+        return _lambdified(self, expr, tuple(symbols))
 
-        def evaluate(*values: Any) -> Any:
-            nonlocal compiled
-            if compiled is None:
-                with locks.SYMPY:
-                    compiled = self._compile(expr, tuple(symbols))
-            return compiled(*values)
-
-        return evaluate
-
-    def _compile(self, expr: sp.Expr, symbols: Symbols) -> Function:
+    def compile(self, expr: sp.Expr, symbols: Symbols) -> Function:
         while isinstance(expr, Deferred | Shown):
             expr = expr.force() if isinstance(expr, Deferred) else expr.evaluated
         if isinstance(expr, Node) and expr.free_symbols == set(symbols):
             return self.node_function(expr, symbols)
+        if expr in symbols:
+            index = symbols.index(expr)
+            return lambda *values: values[index]
+        if expr.is_Rational:
+            constant = self.rational(expr.p, expr.q)
+            return lambda *values: constant
         program = _Program(self, symbols)
         result = program.name_of(expr)
         function: Function = sp.lambdify(
@@ -80,10 +78,31 @@ class Engine:
 
     def _total(self, node: Total, symbols: Symbols) -> Function:
         place = {symbol: index for index, symbol in enumerate(symbols)}
-        shared = list(filter(node.function.free_symbols.__contains__, symbols))
+        shared = list(filter((node.function.free_symbols - set(node.variables)).__contains__, symbols))
         term = self.lambdify(node.function, (*shared, *node.variables))
-        rows = [[place[symbol] for symbol in (*shared, *row)] for row in node.rows]
-        return lambda *values: _pairwise_sum([term(*(values[index] for index in row)) for row in rows])
+
+        def entry(value: sp.Expr) -> Function:
+            if value in place:
+                return operator.itemgetter(place[value])
+            function = self.lambdify(value, symbols)
+            return lambda values: function(*values)
+
+        rows = [list(map(entry, (*shared, *row))) for row in node.rows]
+        return lambda *values: _pairwise_sum([term(*[each(values) for each in row]) for row in rows])
+
+
+@lru_cache(maxsize=4096)
+def _lambdified(engine: Engine, expr: sp.Expr, symbols: Symbols) -> Function:
+    compiled: Function | None = None
+
+    def evaluate(*values: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with locks.SYMPY:
+                compiled = engine.compile(expr, symbols)
+        return compiled(*values)
+
+    return evaluate
 
 
 def _pairwise_sum(terms: list[Any]) -> Any:

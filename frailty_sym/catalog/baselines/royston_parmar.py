@@ -17,7 +17,7 @@ from frailty_sym.catalog.family import Cases, Family
 from frailty_sym.catalog.functions import log1prel, normal_cumulative_hazard, normal_hazard
 from frailty_sym.catalog.law import Power
 from frailty_sym.catalog.lists import exact_rows, is_symbolic, require_increasing
-from frailty_sym.catalog.nodes import choose
+from frailty_sym.catalog.nodes import choose, let
 from frailty_sym.catalog.spline import Spline
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
@@ -26,6 +26,7 @@ from frailty_sym.core.parameter import REAL, Parameter
 
 GAMMA = Parameter("gamma", r"\gamma", "the spline's coefficients, one for each knot", REAL, (-0.1, 2), is_list=True)
 KNOTS = Parameter("knots", "k", "the knots in log time, with both boundary knots", REAL, (-1, 3), is_list=True)
+_LOG_TIME = sp.Dummy("x", real=True)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class RoystonParmar(Curve):
         for piece in range(len(edges) - 1):
             first, length, empty_if = clipped(start, end, edges[piece], edges[piece + 1])
             shape = self._straight(0).power_law if first == 0 else None
-            gain = self._level(piece, first + ELAPSED) if shape is None else self._straight(0).cumulative(ELAPSED)
+            score = let({_LOG_TIME: sp.log(first + ELAPSED)}, self.spline.value(piece, _LOG_TIME))
+            gain = self.link.cumulative(score) if shape is None else self._straight(0).cumulative(ELAPSED)
             found.append(Segment(first, length, sp.S.Zero, gain, shape, empty_if))
         return found
 

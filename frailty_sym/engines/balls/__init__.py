@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import lru_cache
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -20,7 +19,6 @@ from frailty_sym.engines.balls.engine import BALLS
 from frailty_sym.engines.balls.functions import Ball, ball, is_infinite
 from frailty_sym.engines.balls.precision import OutOfTimeError, seconds_left, session
 from frailty_sym.engines.balls.rounding import BITS_PER_DIGIT, round_ball, supported_digits
-from frailty_sym.engines.lambdify import Function, Symbols
 
 Inputs = Mapping[sp.Symbol, Scalar]
 
@@ -34,11 +32,6 @@ class MaybeZeroError(NotReachedError):
     """The balls close in on 0 without end."""
 
 
-@lru_cache(maxsize=4096)
-def _compiled(expr: sp.Expr, symbols: Symbols) -> Function:
-    return BALLS.lambdify(expr, symbols)
-
-
 def to_ball(number: Scalar) -> Ball:
     if isinstance(number, Fraction):
         return fmpq(number.numerator, number.denominator)
@@ -50,7 +43,7 @@ def to_ball(number: Scalar) -> Ball:
 def exact_or_ball(expr: sp.Expr, inputs: Inputs, bits: int) -> Ball:
     """One evaluation, inside a session."""
     ctx.prec = bits
-    return _compiled(expr, tuple(inputs))(*map(to_ball, inputs.values()))
+    return BALLS.lambdify(expr, tuple(inputs))(*map(to_ball, inputs.values()))
 
 
 def ball_at(expr: sp.Expr, inputs: Inputs, bits: int) -> arb:

@@ -21,6 +21,7 @@ from frailty_sym.engines.balls import (
     inverse,
     lognormal,
     lognormal_average,
+    mixture,
     normal,
     pieces,
     quantiles,
@@ -30,6 +31,8 @@ from frailty_sym.engines.balls import (
 )
 from frailty_sym.engines.balls.functions import NAN, Ball, ball
 from frailty_sym.engines.lambdify import COMPARISONS, Engine, Function, Symbols, unsupported
+
+_BEARABLE_LOSS = 32
 
 
 def _condition(engine: Engine, condition: Any, symbols: Symbols) -> Callable[..., bool | None]:
@@ -81,9 +84,9 @@ def _either(engine: Engine, node: nodes.Either, symbols: Symbols) -> Function:
         found = first(*values)
         if not (isinstance(found, arb) and found.is_finite()) or found.is_zero():
             return found
-        # A few digits here may be fewer than the other form gave at a lower precision, which would end the refining.
+        # The bits lost hardly depend on the precision, so each refinement takes the same form, and gains by it.
         exact = all(isinstance(value, fmpq) for value in values)
-        if not (found.contains(0) or (exact and found.rel_accuracy_bits() < ctx.prec // 2)):
+        if not (found.contains(0) or (exact and found.rel_accuracy_bits() < ctx.prec - _BEARABLE_LOSS)):
             return found
         other = second(*values)
         return other if ball(other).rad() < found.rad() else found
@@ -109,12 +112,14 @@ BALLS = Engine(
         nodes.LineIntegral: integrals.line_integral,
         nodes.LognormalAverage: lognormal_average.average,
         nodes.UnitIntegral: integrals.unit_integral,
-        plain.AnyIntegral: improper.any_integral,
+        plain.AnyIntegral: improper.Integral,
         plain.FiniteProduct: pieces.repeated,
         plain.FiniteSum: pieces.repeated,
         plain.Pieces: pieces.pieces,
-        unaided.BoundedIntegral: improper.any_integral,
+        unaided.BoundedIntegral: improper.Integral,
         unaided.Conjectured: lambda engine, node, symbols: engine.lambdify(node.args[0], symbols),
+        unaided.Mixture: mixture.mixture,
+        unaided.Shortfall: mixture.mixture,
         unaided.Taylor: series.taylor,
         **far.NODES,
     },
