@@ -4,6 +4,7 @@ import runpy
 from functools import cache
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -11,6 +12,7 @@ from sympy import exp, log, pi, sqrt
 
 import frailty_sym as fs
 from frailty_sym.custom import algebra
+from frailty_sym.custom.support import support_of
 from frailty_sym.model.check import agreeing_digits, float_is_accurate
 from frailty_sym.model.component import bind
 
@@ -111,6 +113,58 @@ def test_the_mpmath_check_reads_each_kind():
         assert agreeing_digits(model.certified(15).hazard(t=2), model.quadrature(12).hazard(t=2).value, 12) == 12
 
 
+def test_a_density_may_be_singular_at_the_end_of_its_support():
+    density = sp.Piecewise((0, z < 1), ((z - 1) ** (a - 1) * (2 - z) ** (v - 1) / sp.beta(a, v), z < 2), (0, True))
+    model = fs.Model(fs.frailty_from_density(density, z, seconds=0)(a=0.5, v=0.5)).certified(12)
+    assert (str(model.frailty_variance()), str(model.frailty_quantile(p="1/3"))) == ("0.125000000000", "1.25000000000")
+
+
+@pytest.mark.parametrize(
+    ("density", "expected"),
+    [
+        (sp.Piecewise((1, z < a), (0, True)), (0, a)),
+        (3 * sp.Piecewise((0, z <= 2), (z**-3, True)), (2, sp.oo)),
+        (sp.Piecewise((1, (z > b) & (z < 1)), (0, True)), (sp.Max(0, b), sp.Max(1, b))),
+        (sp.Piecewise((1, (z < 1) | (z > 2)), (0, True)), (0, sp.oo)),
+        (sp.Piecewise((1, z**2 < a), (0, True)), (0, sp.oo)),
+        (sp.Piecewise((1, z < 1), (2, z < 2), (0, True)), (0, sp.oo)),
+    ],
+)
+def test_only_plain_bounds_narrow_the_support(density, expected):
+    assert support_of(density, z)[1:] == expected
+
+
+def test_signs_that_sympy_does_not_know():
+    assert algebra.is_proved_nonnegative(z ** (b - 1) * exp(-a * (z + 1 / z)) / sp.besselk(b, 2 * a), 0)
+    assert not algebra.is_proved_nonnegative(sp.besseli(b, z), 0)
+    assert not algebra.is_proved_nonnegative(sp.erfc(z) - sp.erfc(a), 0)
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        t + sp.Max(t - 1, 0) ** 2,
+        -log(1 - (1 - exp(-(t**2))) ** sp.Rational(1, 3)),
+        -log(sp.erfc((sqrt(t) - 1 / sqrt(t)) / sqrt(2)) / 2),
+        -log((1 + sp.erf((1 / sqrt(t) - sqrt(t)) / sqrt(2))) / 2),
+    ],
+    ids=["kink", "exponentiated Weibull", "Birnbaum-Saunders", "the same by erf"],
+)
+def test_kinks_and_tails_that_cancel_have_areas_and_quantiles(level):
+    model = fs.Model("none", fs.baseline_from_cumulative_hazard(level, t, seconds=0)())
+    survival = sp.lambdify(t, exp(-level), "mpmath")
+    assert model.rmst(t=3) == pytest.approx(float(mpmath.quad(survival, [0, 1, 3])), rel=1e-12)
+    assert survival(model.quantile(p=0.7)) == pytest.approx(0.3, rel=1e-12)
+
+
+def test_a_slight_wave_that_never_ends_leaves_no_limit():
+    wave = sp.sin(log(z)) / 10**12
+    # To this order, its mass is 1 + Im gamma(1 + i)/10^12.
+    density = exp(wave - z) / (1 - sp.Rational("0.154949828301810685") / 10**12)
+    with pytest.raises(fs.NotReachedError, match="like a power"):
+        fs.Model(fs.frailty_from_density(density, z, seconds=0)(), EXPONENTIAL).certified(20).marginal_hr_limit(hr=0.5)
+
+
 def test_infinite_is_an_answer():
     lomax = fs.frailty_from_density(a * (1 + z) ** (-a - 1), z, seconds=0)
     assert fs.Model(lomax(a=[0.5, 1, 3])).frailty_mean().tolist() == [np.inf, np.inf, 0.5]
@@ -173,6 +227,7 @@ def test_a_wrong_closed_form_is_dropped_and_an_unnoticed_one_never_reaches_a_bal
         (fs.frailty_from_density, (2 * z - 1) * exp(-z), "negative"),
         (fs.frailty_from_laplace, 2 / (1 + z), r"L\(0\) is 2"),
         (fs.frailty_from_laplace, exp(-(z**2)), "derivative 2 of L is negative"),
+        (fs.baseline_from_cumulative_hazard, -log(1 - z / 5), "no real value at z = 5.1"),
         (fs.baseline_from_cumulative_hazard, 1 + z, "starts at 1"),
         (fs.baseline_from_cumulative_hazard, z + 2 * sp.sin(z), "hazard is negative"),
         (fs.baseline_from_cumulative_hazard, sp.Piecewise((z, z < 1), (z / 2, True)), "falls"),

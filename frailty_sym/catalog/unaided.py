@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from frailty_sym.catalog.functions import Primitive, least_bound
+from frailty_sym.catalog.functions import Primitive, expm1, least_bound
 from frailty_sym.catalog.nodes import Binder, Node, Shown, Undefined, choose
 from frailty_sym.catalog.plain import AnyIntegral, as_nodes
 from frailty_sym.catalog.textbook import generic_form
@@ -43,6 +43,24 @@ class first_known(Primitive):
 
 class BoundedIntegral(AnyIntegral):
     """It has a value only if its tails are bounded, since it may diverge too late for any sample to show."""
+
+
+class Mixture(Binder):
+    """Mixture(z, f, start, end, u): the integral of f exp(-uz), where 0 <= start <= end."""
+
+    def kernel(self, x: sp.Expr) -> sp.Expr:
+        return sp.exp(-x)
+
+    def textbook(self) -> sp.Expr:
+        z, f, start, end, u = self.args
+        return sp.Integral(f * self.kernel(u * z), (z, start, end))
+
+
+class Shortfall(Mixture):
+    """The same for f (1 - exp(-uz)), which keeps its digits at a small u."""
+
+    def kernel(self, x: sp.Expr) -> sp.Expr:
+        return -expm1(-x)
 
 
 class Taylor(Binder):

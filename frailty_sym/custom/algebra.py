@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
+from frailty_sym.catalog.nodes import Node
 from frailty_sym.core.deadline import OverrunError, run_within
 
 _CONTINUOUS = (sp.Add, sp.Mul, sp.exp, sp.erf, sp.erfc, sp.sin, sp.cos, sp.atan, sp.sinh, sp.cosh, sp.tanh)
+_KINKED = (sp.Min, sp.Max, sp.Abs)
 _BROKEN = (sp.Integral, sp.I, sp.nan, sp.zoo, sp.oo, -sp.oo, sp.exp_polar, sp.meijerg, sp.polar_lift)
 
 
@@ -29,24 +32,46 @@ def _or_none(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _sign_after_factoring(expr: sp.Expr) -> bool:
-    return any(tidy(expr).is_nonnegative for tidy in (sp.factor_terms, sp.together, sp.factor))
+    return any(tidy(expr).is_nonnegative for tidy in (sp.factor_terms, partial(sp.together, deep=True), sp.factor))
+
+
+def _is_positive_function(part: Any) -> bool:
+    """Of the special functions that normalise densities, whose signs SymPy does not know."""
+    if isinstance(part, sp.besselk | sp.uppergamma | sp.expint):
+        return bool(part.args[0].is_real and part.args[1].is_positive)
+    if isinstance(part, sp.erfc):
+        return bool(part.args[0].is_real)
+    return isinstance(part, sp.beta | sp.besseli | sp.lowergamma) and all(arg.is_positive for arg in part.args)
+
+
+def _with_signs(expr: sp.Expr) -> sp.Expr:
+    return expr.replace(_is_positive_function, lambda part: sp.Dummy(positive=True))
 
 
 def is_proved_nonnegative(expr: sp.Expr, seconds: float) -> bool:
     """At every value that the symbols allow. SymPy's `nonnegative` includes real and finite."""
+    expr = _with_signs(expr)
     return bool(expr.is_nonnegative or _attempt(seconds, _sign_after_factoring, expr))
 
 
+def radicands(expr: sp.Basic) -> list[sp.Expr]:
+    """Parts that leave it with no real value wherever they are negative. Those under a condition are left out."""
+    if isinstance(expr, Node | sp.Piecewise | sp.Integral | sp.Sum | sp.Product):
+        return []
+    own = isinstance(expr, sp.log) or (expr.is_Pow and not expr.exp.is_integer)
+    return [*expr.args[: int(own)], *(part for arg in expr.args for part in radicands(arg))]
+
+
 def is_continuous(expr: sp.Expr, t: sp.Symbol) -> bool:
-    """Whether its form alone shows that, at every t > 0."""
+    """Whether its form alone shows that at every t > 0, and that it is the integral of its derivative."""
     if expr == t or not expr.has(t):
         return True
     if expr.is_Pow:
-        holds = expr.base.is_positive or (expr.exp.is_integer and expr.exp.is_nonnegative)
+        holds = _with_signs(expr.base).is_positive or (expr.exp.is_integer and expr.exp.is_nonnegative)
     elif isinstance(expr, sp.log | sp.lowergamma | sp.uppergamma):
-        holds = all(arg.is_positive for arg in expr.args)
+        holds = all(_with_signs(arg).is_positive for arg in expr.args)
     else:
-        holds = isinstance(expr, _CONTINUOUS)
+        holds = isinstance(expr, _CONTINUOUS + _KINKED)
     return bool(holds) and all(is_continuous(arg, t) for arg in expr.args)
 
 

@@ -17,6 +17,7 @@ from frailty_sym.core.exact import nominal
 from frailty_sym.custom import algebra
 from frailty_sym.custom.formula import Formula, Point
 from frailty_sym.custom.members import ONE, ZERO, DensityLaw, OwnCurve, Traits, TransformLaw, far
+from frailty_sym.custom.support import Support, support_of
 from frailty_sym.engines.balls.plain import Enclosure, enclose
 
 DIGITS = 20
@@ -75,10 +76,15 @@ class Kind:
         self, expr: sp.Expr, point: Point, name: str, grid: list[Fraction], order: int = 0
     ) -> list[Any]:
         balls = [self._value(expr, point, x, order, digits=3).ball for x in grid]
+        radicands = algebra.radicands(expr)
         for x, ball in zip(grid, balls, strict=True):
-            if ball < 0 or not ball.is_finite():
-                fault = "is negative" if ball < 0 else "has no real value"
+            # Rounding alone can leave no ball, as it does of log(1 - (1 - exp(-x^2))^a) far out.
+            unreal = not ball.is_finite() and any(self._value(part, point, x, digits=3).ball < 0 for part in radicands)
+            if ball < 0 or unreal:
+                fault = "has no real value" if unreal else "is negative"
                 raise InputError(f"{name} {fault} at {self.formula.variable.name} = {float(x):.4g}")
+        if not any(ball.is_finite() for ball in balls):
+            raise InputError(f"no real value of {name} was found")
         return balls
 
 
@@ -87,9 +93,10 @@ class Density(Kind):
 
     def __init__(self, formula: Formula, seconds: float) -> None:
         super().__init__(formula, seconds)
-        self.is_proved = algebra.is_proved_nonnegative(formula.expr, seconds)
-        law, u = DensityLaw(self.function, Traits(), {}), formula.variable
-        self._mass = sp.Integral(formula.expr, (u, 0, sp.oo))
+        self._support = support_of(formula.expr, formula.variable)
+        self.is_proved = algebra.is_proved_nonnegative(self._support.spread_out(formula.variable), seconds)
+        law, u = self.member(self.own, Traits(), frozenset()), formula.variable
+        self._mass = law.mass
         self._definitions = {
             "laplace": law.moment(ZERO, u),
             "first": law.moment(ONE, u),
@@ -129,7 +136,9 @@ class Density(Kind):
 
     def member(self, given: Mapping[str, sp.Expr], traits: Traits, closed: frozenset[str]) -> DensityLaw:
         forms = {name: self.formula.bound(self._candidates[name], given) for name in closed}
-        return DensityLaw(self.formula.bound(self.formula.expr, given), traits, forms)
+        inside, start, end = (self.formula.bound(part, given) for part in self._support)
+        support = Support(inside, start.expr, end.expr)
+        return DensityLaw(self.formula.bound(self.formula.expr, given), traits, support, forms)
 
     def findings(self, traits: Traits) -> dict[str, Evidence]:
         return {
@@ -178,13 +187,17 @@ class CumulativeHazard(Kind):
 
     def __init__(self, formula: Formula, seconds: float) -> None:
         super().__init__(formula, seconds)
+        # Pieces, unlike Max and Abs, can be continued off the real line and followed along a tail.
+        self._in_pieces = formula.expr.rewrite([sp.Min, sp.Max, sp.Abs], sp.Piecewise)
         self._hazard = formula.expr.diff(formula.variable)
         # A hazard that is never negative says nothing of a jump or a pole.
         self.is_proved = algebra.is_continuous(formula.expr, formula.variable) and algebra.is_proved_nonnegative(
             self._hazard, seconds
         )
         self._starts_at_zero = formula.expr.subs(formula.variable, 0) == 0
-        self._start, self._end = (far(FarLimit, self.function, direction) for direction in (-1, 1))
+        self._start, self._end = (
+            far(FarLimit, formula.bound(self._in_pieces, self.own), direction) for direction in (-1, 1)
+        )
 
     def inspect(self, point: Point) -> Traits:
         grid = _GRID[::20] if self.is_proved else _GRID
@@ -204,7 +217,7 @@ class CumulativeHazard(Kind):
         return Traits(None, None if end is None else end.is_finite(), self._starts_at_zero or start == 0)
 
     def member(self, given: Mapping[str, sp.Expr], traits: Traits, closed: frozenset[str]) -> OwnCurve:
-        return OwnCurve(self.formula.bound(self.formula.expr, given), traits)
+        return OwnCurve(self.formula.bound(self._in_pieces, given), traits)
 
     def findings(self, traits: Traits) -> dict[str, Evidence]:
         return {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -13,8 +14,20 @@ from frailty_sym.catalog.functions import decayrel, expm1, highest, log1p, lowes
 from frailty_sym.catalog.law import Law, Power
 from frailty_sym.catalog.nodes import Inverse, LineIntegral, Shown, Undefined, choose
 from frailty_sym.catalog.plain import as_nodes
-from frailty_sym.catalog.unaided import Conjectured, FarCoefficient, FarLimit, FarRate, Taylor, Unreached, first_known
+from frailty_sym.catalog.unaided import (
+    Conjectured,
+    FarCoefficient,
+    FarLimit,
+    FarRate,
+    Mixture,
+    Shortfall,
+    Taylor,
+    Unreached,
+    first_known,
+)
 from frailty_sym.core.errors import NotReachedError
+from frailty_sym.custom.steady import steady
+from frailty_sym.custom.support import Support
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 _SMALL = sp.Rational(1, 10**6)
@@ -39,30 +52,15 @@ def _slope(function: sp.Lambda) -> sp.Lambda:
     return sp.Lambda(function.variables, function.expr.diff(*function.variables))
 
 
-def _steady(function: sp.Lambda, x: sp.Expr) -> sp.Expr:
-    """function(x), with log(1 + y) and exp(y) - 1 in the forms that keep their digits for small y."""
-
-    def steadied(part: Any) -> Any:
-        if isinstance(part, sp.log) and part.args[0].is_Add and ONE in part.args[0].args:
-            return log1p(part.args[0] - 1)
-        if part.is_Add and len(part.args) == 2:
-            for term, other in (part.args, part.args[::-1]):
-                if isinstance(ratio := -term / other, sp.exp):
-                    return -other * expm1(ratio.args[0])
-        return part
-
-    return sp.bottom_up(as_nodes(function.expr), steadied).xreplace({function.variables[0]: x})
-
-
 def _onset(slope: sp.Lambda) -> Power:
     """That of a function which starts at 0, from the leading term of its derivative."""
     power = 1 - far(FarRate, slope, -1)
     return Power(choose((1, sp.Eq(power, sp.oo)), (far(FarCoefficient, slope, -1) / power, True)), power)
 
 
-def _to_infinity(integrand: Any, end: sp.Expr = sp.oo) -> sp.Expr:
+def _integral(integrand: Any, start: sp.Expr = ZERO, end: sp.Expr = sp.oo) -> sp.Expr:
     z = sp.Dummy("z", positive=True)
-    return as_nodes(sp.Integral(integrand(z), (z, 0, end)))
+    return as_nodes(sp.Integral(integrand(z), (z, start, end)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +99,26 @@ class OwnLaw(Law):
 
 @dataclass(frozen=True, eq=False)
 class DensityLaw(OwnLaw):
+    support: Support  # Its density is a Lambda.
     closed: Mapping[str, sp.Lambda]
 
     def density(self, z: sp.Expr) -> sp.Expr:
         return self.function(z)
 
-    def average(self, weight: Any, end: sp.Expr = sp.oo) -> sp.Expr:
-        integral = _to_infinity(lambda z: weight(z) * self.function(z), end)
+    def _weighted(self, weight: Any, until: sp.Expr | None = None) -> sp.Expr:
+        density, start, end = self.support
+        return _integral(lambda z: weight(z) * density(z), start, end if until is None else until)
+
+    def _share(self, integral: sp.Expr) -> sp.Expr:
         # The mass is known to be 1 only to some digits. Dividing by it leaves nothing resting on the rest.
-        return Shown(integral / _to_infinity(self.function), integral)
+        return Shown(integral / self.mass, integral)
+
+    @cached_property
+    def mass(self) -> sp.Expr:
+        return self._weighted(lambda z: 1)
+
+    def average(self, weight: Any) -> sp.Expr:
+        return self._share(self._weighted(weight))
 
     def _or_closed(self, definition: sp.Expr, u: sp.Expr, names: tuple[str, ...], form: Any) -> sp.Expr:
         if not all(name in self.closed for name in names):
@@ -117,11 +126,12 @@ class DensityLaw(OwnLaw):
         return Conjectured(definition, as_nodes(form(*(self.closed[name](u) for name in names))))
 
     def moment(self, n: sp.Expr, u: sp.Expr) -> sp.Expr:
-        return self.average(lambda z: z**n * sp.exp(-u * z))
+        untilted = self._weighted(lambda z: z**n)
+        return self._share(untilted if u == 0 else Mixture(*untilted.args, u))
 
     def exponent(self, u: sp.Expr) -> sp.Expr:
         plain = -sp.log(self.moment(ZERO, u))
-        near_zero = -log1p(self.average(lambda z: expm1(-u * z)))
+        near_zero = -log1p(-self._share(Shortfall(*self.mass.args, u)))
         careful = Shown(choose((near_zero, u < _SMALL), (plain, True)), plain)
         return choose((0, sp.Eq(u, 0)), (self._or_closed(careful, u, ("laplace",), lambda f: -sp.log(f)), True))
 
@@ -180,8 +190,10 @@ class DensityLaw(OwnLaw):
         return self.average(lambda z: sp.log(z) ** 2) - self.log_mean**2
 
     def quantile(self, p: sp.Expr) -> sp.Expr:
-        s = sp.Dummy("s", positive=True)
-        return Inverse(s, self.average(lambda z: 1, s), p, 1)
+        s, (start, end) = sp.Dummy("s", positive=True), map(as_nodes, self.support[1:])
+        inside = self._share(self._weighted(lambda z: 1, s))
+        below = Shown(choose((0, s <= start), (1, s >= end), (inside, True)), inside)
+        return Inverse(s, below, p, start + 1 if end is sp.oo else (start + end) / 2)
 
     def negative_moment(self, q: sp.Expr) -> sp.Expr:
         return self.average(lambda z: z**-q)
@@ -208,10 +220,10 @@ class TransformLaw(OwnLaw):
         return sp.Lambda(self.function.variables, -sp.expand_log(sp.log(self.function.expr)))
 
     def exponent(self, u: sp.Expr) -> sp.Expr:
-        return choose((0, sp.Eq(u, 0)), (_steady(self._exponent, u), True))
+        return choose((0, sp.Eq(u, 0)), (steady(self._exponent, u), True))
 
     def log_moment(self, n: sp.Expr, u: sp.Expr) -> sp.Expr:
-        first = sp.log(-_steady(_slope(self.function), u))
+        first = sp.log(-steady(_slope(self.function), u))
         general = sp.log(self.moment(n, u))
         chosen = choose((-self.exponent(u), sp.Eq(n, 0)), (general, sp.Eq(u, 0)), (first, sp.Eq(n, 1)), (general, True))
         return Shown(chosen, general)
@@ -222,7 +234,7 @@ class TransformLaw(OwnLaw):
         at_zero = Shown(
             first_known(by_series, limit), limit if substituted.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else substituted
         )
-        return choose((at_zero, sp.Eq(u, 0)), (_steady(function, u), True))
+        return choose((at_zero, sp.Eq(u, 0)), (steady(function, u), True))
 
     def survivor_mean(self, u: sp.Expr) -> sp.Expr:
         return self._at_zero_or_later(self.moment(ONE, ZERO), _slope(self._exponent), u)
@@ -248,19 +260,19 @@ class TransformLaw(OwnLaw):
     @property
     def log_mean(self) -> sp.Expr:
         # Frullani's integral.
-        return _to_infinity(lambda u: (sp.exp(-u) - self.function(u)) / u)
+        return _integral(lambda u: (sp.exp(-u) - self.function(u)) / u)
 
     @property
     def log_variance(self) -> sp.Expr:
         # The next term in s of the Mellin transform gamma(s) (1 - E Z^-s) of the same difference.
-        weighted = _to_infinity(lambda u: sp.log(u) * (sp.exp(-u) - self.function(u)) / u)
+        weighted = _integral(lambda u: sp.log(u) * (sp.exp(-u) - self.function(u)) / u)
         return -2 * (weighted + sp.EulerGamma * self.log_mean) - self.log_mean**2
 
     def quantile(self, p: sp.Expr) -> sp.Expr:
         raise NotReachedError("a quantile of the frailty needs its density; use frailty_from_density")
 
     def negative_moment(self, q: sp.Expr) -> sp.Expr:
-        return _to_infinity(lambda u: u ** (q - 1) * self.function(u)) / sp.gamma(q)
+        return _integral(lambda u: u ** (q - 1) * self.function(u)) / sp.gamma(q)
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,10 +283,10 @@ class OwnCurve(Curve):
     traits: Traits
 
     def cumulative(self, t: sp.Expr) -> sp.Expr:
-        return choose((0, sp.Eq(t, 0)), (_steady(self.function, t), True))
+        return choose((0, sp.Eq(t, 0)), (steady(self.function, t), True))
 
     def hazard(self, t: sp.Expr) -> sp.Expr:
-        return _steady(_slope(self.function), t)
+        return steady(_slope(self.function), t)
 
     @property
     def total(self) -> sp.Expr:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import sympy as sp
 from flint import arb, ctx
 
 from frailty_sym.catalog.nodes import Binder
 from frailty_sym.catalog.unaided import FarCoefficient, FarLimit, FarRate
-from frailty_sym.engines.balls.functions import NAN, Ball, ball
+from frailty_sym.engines.balls.functions import NAN, Ball
 from frailty_sym.engines.balls.ray import INFINITY, ONE, ZERO, NoBoundError, Ray, Term, Terms, constant
 from frailty_sym.engines.balls.special import is_complex
 from frailty_sym.engines.balls.tails import enclose_on
@@ -29,9 +30,7 @@ def _shape(ray: Ray, terms: Terms) -> tuple[Ball, Ball]:
     # A w that is still negative after dividing by x^(3/2) outruns every rate.
     if lead.w and ray.highest(tuple(term._replace(k=term.k - ONE * 3 / 2) for term in lead.w)) < 0:
         return ONE, -INFINITY
-    # A coefficient that stays wide may have no limit.
-    settles = lead.c > 0 and ball(lead.c).rel_accuracy_bits() > ctx.prec // 4
-    return (lead.c, lead.a) if settles and not lead.w and lead.k == ZERO else (NAN, NAN)
+    return (lead.c, lead.a) if lead.c > 0 and not lead.w and lead.k == ZERO else (NAN, NAN)
 
 
 _READINGS: dict[type, Callable[[Ray, Terms], Ball]] = {
@@ -42,14 +41,19 @@ _READINGS: dict[type, Callable[[Ray, Terms], Ball]] = {
 
 
 def _far(engine: Engine, node: Binder, symbols: Symbols) -> Function:
+    # A monotone function has a limit, but a wave that never ends, however slight, leaves no rate or coefficient.
+    phases = [] if isinstance(node, FarLimit) else [wave.args[0] for wave in node.function.atoms(sp.sin, sp.cos)]
+
     def evaluate(*values: Any) -> Ball:
         if is_complex(*values):
             return NAN
         ray = Ray(arb((1, ctx.prec)))
         try:
             known = {symbol: constant(value) for symbol, value in zip(symbols, values, strict=True)}
-            terms = enclose_on(ray, engine, node.function, known | {node.variable: (Term(ONE, ONE),)})
-            return _READINGS[type(node)](ray, terms)
+            known[node.variable] = (Term(ONE, ONE),)
+            for phase in phases:
+                ray.hull(enclose_on(ray, engine, phase, known))
+            return _READINGS[type(node)](ray, enclose_on(ray, engine, node.function, known))
         except NoBoundError:
             return NAN
 

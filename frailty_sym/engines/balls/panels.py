@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -32,6 +32,13 @@ class Integrand(NamedTuple):
     tail: Callable[[int], arb]
 
 
+class Piece(NamedTuple):
+    """The integral over a stretch is within the error of the weighted sum of f, and the error is nan on a failure."""
+
+    nodes: list[tuple[arb, arb]]  # Places and weights.
+    error: arb
+
+
 def _log(size: arb) -> float:
     if not size.is_finite():
         return math.inf
@@ -49,7 +56,7 @@ def _rule(points: int, bits: int) -> list[tuple[arb, arb]]:
     return rule
 
 
-def _gauss(f: Integrand, middle: arb, half: arb, log_tolerance: float, most: int) -> arb | None:
+def _gauss(f: Integrand, middle: arb, half: arb, log_tolerance: float, most: int) -> Piece | None:
     """With |f| <= M in the Bernstein ellipse rho, n points err by at most 64 M rho^(2 - 2n) / (15 (rho^2 - 1))."""
     best = None
     for rho in _ELLIPSES:
@@ -67,15 +74,27 @@ def _gauss(f: Integrand, middle: arb, half: arb, log_tolerance: float, most: int
         return None
     needed, rho, size = best
     step = 2 << max(0, int(needed).bit_length() - 4)
-    points, total = step * math.ceil(needed / step), arb(0)
-    for node, weight in _rule(points, 64 * (ctx.prec // 64 + 1)):
-        check_time()
-        total += weight * (f.value(middle + half * node) + f.value(middle - half * node))
-    return total * half + arb(0, (size * arb(rho) ** (2 - 2 * points)).upper())
+    points = step * math.ceil(needed / step)
+    rule = _rule(points, 64 * (ctx.prec // 64 + 1))
+    nodes = [(middle + side * node, half * weight) for node, weight in rule for side in (half, -half)]
+    return Piece(nodes, size * arb(rho) ** (2 - 2 * points))
 
 
 def integrate(f: Integrand, edges: list[int], tails: list[int], rough: bool) -> arb:
     """The integral over the panels between the edges, and the tails. If `rough`, only a bound on that of |f|."""
+    total = arb(0)
+    for nodes, error in pieces(f, edges, tails, rough):
+        for place, weight in nodes:
+            check_time()
+            total += weight * f.value(place)
+        total += arb(0, error.upper())
+        if not total.is_finite():
+            return NAN
+    return total
+
+
+def pieces(f: Integrand, edges: list[int], tails: list[int], rough: bool) -> Iterator[Piece]:
+    """The errors rest on f's size and tail alone, so they hold for any function that those bound."""
     queue: list[tuple[float, int, arb, arb | int, arb | None]] = []
     order, bits = count(), ctx.prec
 
@@ -97,7 +116,7 @@ def integrate(f: Integrand, edges: list[int], tails: list[int], rough: bool) -> 
     for edge in tails:
         push_tail(edge)
 
-    total, log_scale = arb(0), -math.inf
+    log_scale = -math.inf
     for step in range(_MOST_ROUGH_PANELS if rough else _MOST_PANELS + 8 * bits):
         check_time()
         log_tolerance = log_scale - (-3 if rough else bits * LOG_TWO)
@@ -106,7 +125,8 @@ def integrate(f: Integrand, edges: list[int], tails: list[int], rough: bool) -> 
         priority, _, bound, middle, half = heapq.heappop(queue)
         if half is None:
             if abs(middle) >= FARTHEST:
-                return NAN
+                yield Piece([], NAN)
+                return
             push(arb(3 * middle) / 2, arb(abs(middle)) / 2)
             push_tail(2 * middle)
             continue
@@ -114,20 +134,15 @@ def integrate(f: Integrand, edges: list[int], tails: list[int], rough: bool) -> 
         if height.is_finite():
             log_scale = max(log_scale, _log((height * half.min(arb(1))).upper()))
         if half < arb((1, -20 if rough else -bits - 20)):
-            if not bound.is_finite():
-                return NAN
-            total += arb(0, bound)
+            yield Piece([], bound)
             continue
         if not rough and -priority - log_scale < 2 * bits:
-            area = _gauss(f, middle, half, log_scale - bits * LOG_TWO, 16 + bits // 4)
-            if area is not None:
-                total += area
-                if not total.is_finite():
-                    return NAN
+            piece = _gauss(f, middle, half, log_scale - bits * LOG_TWO, 16 + bits // 4)
+            if piece is not None:
+                yield piece
                 continue
         with ctx.workprec(bits + 80):
             halves = [(middle + sign * half / 2, half / 2) for sign in (-1, 1)]
         for each in halves:
             push(*each)
-    rest = sum((piece[2] for piece in queue), arb(0))
-    return total + arb(0, rest.upper()) if rest.is_finite() else NAN
+    yield Piece([], sum((entry[2] for entry in queue), arb(0)))

@@ -65,7 +65,13 @@ def _product(s: Term, t: Term) -> Term:
     return Term(s.c * t.c, s.k + t.k, s.a + t.a, add(s.w, t.w) if s.w and t.w else s.w or t.w)
 
 
-def _is_complex(terms: Terms) -> bool:
+def _over(term: Term, lead: Term) -> Term:
+    """The term over the lead's growth."""
+    w = () if term.w is lead.w else add(term.w, scaled(lead.w, -ONE))
+    return Term(term.c, term.k - lead.k, term.a - lead.a, w)
+
+
+def is_complex(terms: Terms) -> bool:
     return any(isinstance(term.c, acb) for term in terms)
 
 
@@ -113,9 +119,7 @@ class Ray:
 
     def _ratio(self, term: Term, lead: Term) -> Ball | None:
         """The term over the lead's growth, if that is bounded."""
-        w = () if term.w is lead.w else add(term.w, scaled(lead.w, -ONE))
-        ratio = Term(ONE, term.k - lead.k, term.a - lead.a, w)
-        high = self._greatest(ratio)
+        high = self._greatest(ratio := _over(term, lead))
         return term.c * high.union(self._least(ratio)) if high.is_finite() else None
 
     def _lead(self, terms: Terms) -> tuple[int, list[Ball]] | None:
@@ -184,9 +188,8 @@ class Ray:
         lead, rest = terms[index], terms[:index] + terms[index + 1 :]
         if ball(lead.c).contains(0):
             raise NoBoundError
-        reciprocal = Term(1 / lead.c, -lead.k, -lead.a, scaled(lead.w, -ONE))
         excess = sum(ratios[:index] + ratios[index + 1 :], ZERO) / lead.c
-        return lead, tuple(_product(term, reciprocal) for term in rest), 1 + excess * arb(0.5, 0.5)
+        return lead, scaled(tuple(_over(term, lead) for term in rest), 1 / lead.c), 1 + excess * arb(0.5, 0.5)
 
     def exp(self, terms: Terms) -> Terms:
         fixed, a, w, fading, turns = ZERO, ZERO, [], [], False
@@ -214,7 +217,7 @@ class Ray:
 
     def log(self, terms: Terms) -> Terms:
         lead, small, between = self._split(terms)
-        if _is_complex(terms) or not between > 0:
+        if is_complex(terms) or not between > 0:
             lead, small = self.collapse(terms), ()
         # log x is x times something that is small and positive.
         slope = lead.a if lead.k == 0 else lead.a + lead.k * (self.start.log() / self.start).union(arb(0))
@@ -229,7 +232,7 @@ class Ray:
                 result = self.multiply(result, terms)
             return result
         lead, small, between = self._split(terms)
-        if _is_complex(terms) or not abs(between - 1) * (1 + abs(p)) < 0.5:
+        if is_complex(terms) or not abs(between - 1) * (1 + abs(p)) < 0.5:
             lead, small = self.collapse(terms), ()
         c = ONE if lead.c == 1 else functions.power(lead.c, p)
         if not ball(c).is_finite():

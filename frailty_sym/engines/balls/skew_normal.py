@@ -70,7 +70,7 @@ def _scaled_wedge(h: arb, b: arb) -> arb:
         exact_y = (h.mid() * b.mid()) ** 2 / 2
         value = (mills_ratio(h.mid()) / (2 * arb.pi()).sqrt() - (series(exact_y) + error) / arb.pi()) * exact_y.exp()
     # The series would swell the radii, so they are allowed for by the slopes of the log.
-    drift = h.rad() * (1 + 2 * b) + b.rad() * (h + 3 / (1 + b))
+    drift = h.rad() * (1 + 2 * b) + b.rad() * (h + 4 / (1 + b))
     return value * arb(0, drift.abs_upper()).exp()
 
 

@@ -7,27 +7,31 @@ from functools import lru_cache, reduce
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb, ctx, fmpq
+from flint import arb, ctx, fmpq
 
 from frailty_sym.catalog.nodes import Node
 from frailty_sym.catalog.plain import FiniteProduct, FiniteSum, Pieces
 from frailty_sym.engines.balls.functions import Ball, ball
 from frailty_sym.engines.balls.pieces import decide, indices
 from frailty_sym.engines.balls.precision import check_time
-from frailty_sym.engines.balls.ray import ONE, NoBoundError, Ray, Terms, add, constant, scaled
+from frailty_sym.engines.balls.ray import ONE, NoBoundError, Ray, Terms, add, constant, is_complex, scaled
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 _HALF = fmpq(1, 2)
 
 
 def _real_ends(ray: Ray, y: Terms) -> tuple[arb, arb]:
-    if any(isinstance(term.c, acb) for term in y):
+    if is_complex(y):
         raise NoBoundError
     return ray.ends(y)
 
 
+def _is_real_and_flat(terms: Terms) -> bool:
+    return all(term.is_flat for term in terms) and not is_complex(terms)
+
+
 def _order(terms: Terms) -> Ball:
-    if not all(term.is_flat and not isinstance(term.c, acb) for term in terms):
+    if not _is_real_and_flat(terms):
         raise NoBoundError
     return sum((term.c for term in terms), fmpq(0))
 
@@ -125,7 +129,7 @@ def _hyperbolic(sign: int) -> Callable[..., Terms]:
 
 
 def _power(ray: Ray, base: Terms, exponent: Terms) -> Terms:
-    if all(term.is_flat and not isinstance(term.c, acb) for term in exponent):
+    if _is_real_and_flat(exponent):
         return ray.power(base, _order(exponent))
     return ray.exp(ray.multiply(exponent, ray.log(base)))
 
