@@ -2,15 +2,18 @@
 
 import json
 import math
+import re
 import shlex
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import special
 
 import frailty_sym as fs
+from frailty_sym.reference import results
 
 
 def exponent(u, variance):
@@ -117,6 +120,28 @@ def test_errors_are_measured_in_digits_and_ulps_against_the_tolerance():
     assert found.regions["usual"].worst_digits == pytest.approx(29 * math.log10(2))
     assert fs.conform(table, [0.5 + 2**-30], tolerance=2e-9)
     assert not fs.conform(table, {1: "0.5000000000000000000001"}, tolerance=1e-25)
+
+
+@pytest.mark.parametrize(("digits", "shown"), [(6, "0.444444"), (30, "0." + "4" * 30), (99, "0." + "4" * 38 + "...")])
+def test_the_report_shows_only_true_digits(digits, shown):
+    assert f"true {shown}," in str(fs.conform(fs.table("laplace", "gamma", u=1, variance=0.5, digits=digits), [0.4]))
+
+
+def test_the_table_given_as_its_own_results_gets_a_notice(table, cli):
+    assert "the table's own values" in cli("conform", "ref.csv", "ref.csv").err
+    assert cli("conform", "ref.csv", save(lines_from(table, sound))).err == ""
+
+
+def test_a_zero_that_has_been_through_pandas_may_not_be_exact():
+    fs.table("cumulative_hazard", "none", H0=0).write("zero.csv")
+    Path("zero.csv").write_bytes(re.sub(rb",0,(certified|proved)", rb",0.0,\1", Path("zero.csv").read_bytes()))
+    assert [fs.conform("zero.csv", [each]).status for each in (0, 1e-17, 1e-3)] == [0, 3, 1]
+
+
+def test_a_command_may_have_a_windows_path(table, monkeypatch):
+    monkeypatch.setattr(results, "os", SimpleNamespace(sep="\\"))
+    Path("fed.py").write_text(FED, encoding="utf-8")
+    assert fs.conform(table, command=rf'"{sys.executable}" .\fed.py')
 
 
 def test_the_allowance_grows_with_the_condition_number():

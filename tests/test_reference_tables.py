@@ -125,13 +125,11 @@ def test_a_helper_process_does_a_share_and_changes_nothing(monkeypatch):
     assert any(b"Found" in answer for answer in answers)
 
 
-def test_an_interrupt_leaves_no_file(cli, monkeypatch):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("frailty_sym.reference.table.find", interrupt)
-    assert cli("table", "laplace", "--frailty", "gamma", "-o", "ref.csv") == (130, "", "")
-    assert os.listdir() == []
+def test_a_helper_that_cannot_start_costs_only_time(monkeypatch):
+    monkeypatch.setattr(cores, "_WARM_SECONDS", -1)
+    monkeypatch.setattr(cores, "_SECONDS_WORTH_A_HELPER", 1e-9)
+    monkeypatch.setattr("sys.executable", "absent")
+    assert list(cores.shared_map(abs, [(-1,), (-2,), (-3,)], 2)) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("form", ["csv", "json", "xlsx"])

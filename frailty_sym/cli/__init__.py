@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import _thread
 import errno
 import gc
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 BAD_INPUT, UNDECIDED, CRASHED, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 
+_SECONDS_TO_STOP = 1.0
 # What writing to a pipe with no reader gives.
 _NO_READER = errno.EINVAL if os.name == "nt" else errno.EPIPE
 
 
 class _CtrlC:
-    """Remembers the key, since libraries turn KeyboardInterrupt into other errors, as NumPy does while it loads."""
+    """KeyboardInterrupt alone is not enough: libraries turn it into other errors, and finalisers print and drop it."""
 
     def __init__(self) -> None:
         self.pressed = False
@@ -27,15 +30,13 @@ class _CtrlC:
 
     def _press(self, *_: object) -> NoReturn:
         self.pressed = True
-        sys.unraisablehook = self._press_again
+        sys.unraisablehook = lambda dropped: None
+        _thread.start_new_thread(self._press_again, ())  # threading itself may be half imported.
         raise KeyboardInterrupt
 
-    def _press_again(self, lost: Any) -> None:
-        """Python would print, and then drop, an interruption that lands in a finaliser."""
-        if lost.exc_type is KeyboardInterrupt:
-            from threading import Timer
-
-            Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    def _press_again(self) -> None:
+        time.sleep(_SECONDS_TO_STOP)
+        _thread.interrupt_main()
 
 
 def _status_after(error: BaseException) -> int:

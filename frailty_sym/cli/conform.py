@@ -10,11 +10,13 @@ from frailty_sym.cli import options
 from frailty_sym.cli.output import notify, progress_bar, show
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
+from frailty_sym.core.files import check_output, form_of
 from frailty_sym.model.evaluate import check_effort
 from frailty_sym.reference.comparison import DEFAULT_TOLERANCE
 from frailty_sym.reference.results import with_own_inputs
 from frailty_sym.reference.table import make_table
-from frailty_sym.report.conformance import check_tolerance, conform, judge, report_form
+from frailty_sym.report.conform import check_tolerance, conform, judge
+from frailty_sym.report.conformance import FORMS
 
 
 @click.command()
@@ -65,7 +67,8 @@ def command(
     if len(files) != (quantity is None) + (run is None):
         raise InputError("give a TABLE or --quantity, and then a file of RESULTS or --run")
     if output is not None:
-        report_form(output, files)
+        check_output(output, files)
+        form_of(output, FORMS)
     with progress_bar() as progress:
         if quantity is None:
             results = None if run is not None else files[1]

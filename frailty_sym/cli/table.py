@@ -11,8 +11,8 @@ from frailty_sym.cli import options
 from frailty_sym.cli.output import notify, progress_bar, show, show_file
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
-from frailty_sym.core.files import check_output, write_files
-from frailty_sym.reference.formats import FORMS, content_of, form_of
+from frailty_sym.core.files import check_output, form_of, write_files
+from frailty_sym.reference.formats import FORMS, content_of
 from frailty_sym.reference.table import DEFAULT_DIGITS, make_table
 from frailty_sym.reference.testthat import check_name, testthat_file
 from frailty_sym.report.plain import printable
@@ -58,7 +58,7 @@ def command(
     sources = [grid] if grid else []
     if output is not None:
         check_output(output, sources)
-        if form not in (None, form_of(output)):
+        if form not in (None, form_of(output, FORMS)):
             raise InputError(f"--format is {form}, and the file is named otherwise; end its name with .{form}")
     elif form == "xlsx" and sys.stdout.isatty():
         raise InputError("a workbook cannot be shown here; add -o and a name that ends with .xlsx")
@@ -74,7 +74,7 @@ def command(
         table = make_table(quantity, frailty, baseline, settings, grid, digits, time_limit, jobs, progress, notify)
     files: dict[Path, str | bytes] = {}
     if output is not None:
-        files[Path(output)] = content_of(table, form_of(output))
+        files[Path(output)] = content_of(table, form_of(output, FORMS))
     if testthat is not None:
         files[Path(testthat)] = testthat_file(table, function)
     write_files(files)

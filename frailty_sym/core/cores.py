@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import sys
 import threading
 import time
 from collections import deque
@@ -15,7 +16,8 @@ from frailty_sym.core.deadline import OverrunError, Worker
 
 Result = TypeVar("Result")
 
-CORES = os.cpu_count() or 1
+# A container or a cluster's job may use only some of the machine's cores.
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 _WARM_SECONDS = 0.2
 _SECONDS_WORTH_A_HELPER = 1.0
@@ -56,10 +58,11 @@ def shared_map(function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
                 spent = time.monotonic() - started
                 if not workers and spent > _WARM_SECONDS:
                     left = spent * len(waiting) / (index + 1)
-                    for _ in range(min(jobs - 1, int(left / _SECONDS_WORTH_A_HELPER))):
-                        workers.append(Worker())
-                        arguments = (workers[-1], function, tasks, waiting, done)
-                        threading.Thread(target=_help, args=arguments, daemon=True).start()
+                    with suppress(OverrunError):  # No process can be started.
+                        for _ in range(min(jobs - 1, int(left / _SECONDS_WORTH_A_HELPER))):
+                            workers.append(Worker())
+                            arguments = (workers[-1], function, tasks, waiting, done)
+                            threading.Thread(target=_help, args=arguments, daemon=True).start()
             yield done[index]
     finally:
         waiting.clear()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError
+from frailty_sym.core.errors import InputError, quoted
 
 
 @contextmanager
@@ -32,6 +32,15 @@ def reading(file: str | Path) -> Iterator[Path]:
 
 def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig")
+
+
+def form_of(file: str | Path, forms: Sequence[str]) -> str:
+    """Which of these, such as csv, the file's name ends with."""
+    form = Path(file).suffix.lower().removeprefix(".")
+    if form not in forms:
+        endings = f".{', .'.join(forms[:-1])} or .{forms[-1]}"
+        raise InputError(f"cannot tell the format of {quoted(file)}; end its name with {endings}")
+    return form
 
 
 def check_output(file: str | Path, inputs: Iterable[str | Path] = (), overwrite: bool = True) -> None:

@@ -9,8 +9,9 @@ from typing import Any
 from frailty_sym.core import locks
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.export.dialects import DIALECTS
+from frailty_sym.export.excel import write_excel
 from frailty_sym.export.function import write_function
-from frailty_sym.export.one_line import write_excel, write_latex
+from frailty_sym.export.latex import write_latex
 from frailty_sym.export.question import read_question
 
 LANGUAGES = (*DIALECTS, "excel", "latex")

@@ -20,6 +20,7 @@ _WIDE = Context(prec=40, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal(sys.float_info.max)
 # Where conditioning excuses an error larger than this, the row tests nothing.
 _MOST_EXCUSED = Decimal("0.01")
+_SAVED_ZERO = "0.0"  # What pandas makes of an exact 0, and also of a value below float64's range.
 _FORTRAN_EXPONENT = re.compile(r"(?<=[0-9.])[dD](?=[+-]?[0-9])")
 
 
@@ -70,7 +71,7 @@ def compare(row: Row, result: str | None, tolerance: float) -> Comparison:
         overflows = size > _LARGEST and theirs.is_infinite() and theirs.is_signed() == true.is_signed()
         if underflows or overflows:
             return Comparison(row, result, Verdict.CONSISTENT, 0.0, 0.0)
-        if theirs.is_infinite() or true.is_infinite() or (size == 0 and row.value != "0"):
+        if theirs.is_infinite() or true.is_infinite() or (size == 0 and row.value not in ("0", _SAVED_ZERO)):
             return Comparison(row, result, Verdict.INCONSISTENT)
         gap = abs(theirs - true)
         error = gap / (size or 1)
@@ -79,7 +80,7 @@ def compare(row: Row, result: str | None, tolerance: float) -> Comparison:
         doubt = Decimal(5).scaleb(int(true.as_tuple().exponent) - 1) / size if size else 0
         if error - doubt > allowed:
             verdict = Verdict.INCONSISTENT
-        elif error + doubt > allowed or error > max(_MOST_EXCUSED, Decimal(tolerance)):
+        elif error + doubt > allowed or error > max(_MOST_EXCUSED, Decimal(tolerance)) or row.value == _SAVED_ZERO:
             verdict = Verdict.UNDECIDED
         else:
             verdict = Verdict.CONSISTENT

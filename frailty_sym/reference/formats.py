@@ -16,9 +16,9 @@ from typing import Any
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.evidence import Evidence
-from frailty_sym.core.files import check_output, read_text, reading, write_file
+from frailty_sym.core.files import form_of, read_text, reading, write_file
 from frailty_sym.parse.tables import name_key
-from frailty_sym.reference.grid import one_table
+from frailty_sym.reference.grid_file import one_table
 from frailty_sym.reference.table import Row, Table
 from frailty_sym.reference.values import TERMS
 
@@ -30,13 +30,6 @@ _REPEATED_LENGTH = 500  # A longer text stands in the first row only.
 _CELL_LENGTH = 32_767
 _EPOCH = (1980, 1, 1, 0, 0, 0)
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf)", re.IGNORECASE)
-
-
-def form_of(file: str | Path) -> str:
-    form = Path(file).suffix.lower().removeprefix(".")
-    if form not in FORMS:
-        raise InputError(f"cannot tell the format of {quoted(file)}; end its name with .csv, .json or .xlsx")
-    return form
 
 
 def _provenance(table: Table, form: str) -> dict[str, Any]:
@@ -121,9 +114,7 @@ def content_of(table: Table, form: str) -> bytes:
 
 
 def write_table(table: Table, file: str | Path) -> None:
-    form = form_of(file)
-    check_output(file, table.sources)
-    write_file(file, content_of(table, form), table.sources)
+    write_file(file, content_of(table, form_of(file, FORMS)), table.sources)
 
 
 def json_in(path: Path) -> Any:

@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from frailty_sym.catalog.formula import entry_name
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
-from frailty_sym.core.files import reading
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.model.inputs import read_input
-from frailty_sym.parse.tables import Table, read_tables
 from frailty_sym.reference.default_grid import default_points
 from frailty_sym.reference.subject import Number, Point, Subject, entries, read_number, spread
 
 DEFAULT = "default"
 _RANGE_DIGITS = 12
-_NUMERIC = re.compile(r"[~+−-]?[.,]?[0-9]")
 
 # A list that is left out has this many entries, each of which varies; or, where they depend on each other, these.
 _FREE_LIST_LENGTH = 3
@@ -44,7 +39,7 @@ class Grid(NamedTuple):
     is_default: bool  # Whether some inputs are our choice, so that a point may be left out.
 
 
-def _check_size(count: int) -> None:
+def check_size(count: int) -> None:
     if count > limits.GRID_POINTS:
         raise InputError(f"the grid has {count:,} points and the limit is {limits.GRID_POINTS:,}; split it")
 
@@ -54,7 +49,7 @@ def _range(name: str, parameter: Parameter, text: str) -> list[object]:
     if len(parts) < 3 or parts[3:] not in ([], ["log"]) or not (parts[2].isdecimal() and len(parts[2]) < 20):
         raise InputError(f"cannot read the range {quoted(text)}; write FROM:TO:COUNT or FROM:TO:COUNT:log")
     ends, steps = [read_number(name, parameter, end) for end in parts[:2]], int(parts[2]) - 1
-    _check_size(steps + 1)
+    check_size(steps + 1)
     if steps < 1 or math.inf in ends or (parts[3:] and min(ends) <= 0):
         raise InputError(f"the range {quoted(text)} needs 2 points or more and finite ends, above 0 if it is log")
     with localcontext(prec=30) as context:
@@ -73,7 +68,7 @@ def _axis(name: str, parameter: Parameter, given: Any) -> list[Number]:
         given = []
         for piece in pieces:
             given += _range(name, parameter, piece.strip()) if ":" in piece else [piece]
-            _check_size(len(given))
+            check_size(len(given))
     values = list(given) if isinstance(given, Iterable) else [given]
     if not values:
         raise InputError(f"{name} has no values; give one or more")
@@ -135,65 +130,9 @@ def make_grid(subject: Subject, settings: Mapping[str, Any], listed: Sequence[Po
     for name in sorted({*axes, *of_file} - set(columns)):
         raise InputError(f"{name} leaves a gap in its list; number the entries from 1")
     defaults = default_points(subject, free) if free else [{}]
-    _check_size(len(defaults) * max(len(listed), 1) * math.prod(map(len, axes.values())))
+    check_size(len(defaults) * max(len(listed), 1) * math.prod(map(len, axes.values())))
     points = []
     for default, own, values in product(defaults, listed or [{}], product(*axes.values())):
         point = {**fixed, **held, **default, **own, **dict(zip(axes, values, strict=True))}
         points.append({name: point[name] for name in columns})
     return Grid(points, bool(free))
-
-
-def one_table(path: Path, names: Iterable[str], notify: Callable[[str], None]) -> Table:
-    """Call it within `core.files.reading`."""
-    table, *others = read_tables(path, names, notify)
-    if others:
-        raise InputError("more than one sheet holds a table; keep one")
-    _check_size(len(table.rows))
-    return table
-
-
-def points_in(table: Table, subject: Subject, columns: Mapping[str, int]) -> list[Point]:
-    subject.require(columns)
-    if not table.rows:
-        raise InputError("it has no rows under its header")
-    points: list[Point] = [{} for _ in table.rows]
-    for name, at in columns.items():
-        parameter = subject.parameter_of(name)
-        assert parameter is not None
-        if parameter.is_list and name in subject.parameters:
-            raise InputError(f"{name} is a list; give each entry a column, as {name}_1, {name}_2")
-        for index, point in enumerate(points):
-            text = table.number(index, at)
-            try:
-                point[name] = read_number(name, parameter, text)
-            except InputError as error:
-                raise InputError(f"{table.place(index)}: {error}") from None
-    return points
-
-
-def input_columns(
-    table: Table, subject: Subject, others: Iterable[str], notify: Callable[[str], None]
-) -> dict[str, int]:
-    """By our spelling of each name, whose case does not matter where that leaves no doubt."""
-    by_case: dict[str, list[str]] = {}
-    for name in subject.parameters:
-        by_case.setdefault(name.lower(), []).append(name)
-    skipped, found = {"", *others}, dict[str, int]()
-    for at, name in enumerate(table.header):
-        if name.lower() not in skipped:
-            spelled = by_case.get(name.lower(), [])
-            if not (spelled or subject.parameter_of(name) or any(_NUMERIC.match(row[at]) for row in table.rows)):
-                notify(f"the column {quoted(name)} was passed over, since it holds no numbers")
-            elif found.setdefault(spelled[0] if len(spelled) == 1 else name, at) != at:
-                raise InputError(f"two columns are named {quoted(name)}; keep one")
-    return found
-
-
-def read_grid_file(
-    file: str | Path, subject_for: Callable[[Sequence[str]], Subject], notify: Callable[[str], None]
-) -> tuple[Subject, list[Point]]:
-    with reading(file) as path:
-        names = [entry_name(name, 0) if own.is_list else name for name, own in subject_for(()).parameters.items()]
-        table = one_table(path, [*names, "id", "variance", "mu"], notify)
-        subject = subject_for(table.header)
-        return subject, points_in(table, subject, input_columns(table, subject, ("id", "region"), notify))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from enum import StrEnum
+from functools import cache
 
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.core.errors import InputError, NotReachedError
@@ -74,7 +75,7 @@ def _namer(subject: Subject, parameter: Parameter) -> Callable[[Number], Region]
             return below if x < low else above
         return Region.SINGULAR if any(abs(x - point) < _CLOSE for point in singular) else Region.USUAL
 
-    return name
+    return cache(name)
 
 
 class Regions:

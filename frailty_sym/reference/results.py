@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import numbers
+import os
 import re
 import shlex
 import subprocess
@@ -20,7 +21,8 @@ from frailty_sym.core.errors import InputError, NotReachedError, quoted
 from frailty_sym.core.files import reading
 from frailty_sym.parse import tables
 from frailty_sym.reference.formats import PROVENANCE, csv_text, json_in
-from frailty_sym.reference.grid import input_columns, make_grid, one_table, points_in
+from frailty_sym.reference.grid import make_grid
+from frailty_sym.reference.grid_file import input_columns, one_table, points_in
 from frailty_sym.reference.subject import Part, read_subject
 from frailty_sym.reference.table import DEFAULT_DIGITS, Progress, Table, assemble, rows_for
 
@@ -90,6 +92,8 @@ def _from_path(table: Table, path: Path, notify: Notify) -> Results:
     ids, values = found.column("id"), found.column("value")
     results = by_id(table, ((row[ids], found.number(index, values)) for index, row in enumerate(found.rows)))
     _check_inputs(table, found, results)
+    if "evidence" in found.header and all(results.get(row.id) == row.value for row in table):
+        notify("the results are the table's own values; put yours in the column named value")
     return results
 
 
@@ -137,7 +141,8 @@ def from_function(table: Table, function: Callable[..., object]) -> Results:
 def from_command(table: Table, command: str | Sequence[str], seconds: float, notify: Notify) -> Results:
     """It reads CSV with id and the inputs, and writes CSV with id and value. No shell is involved."""
     try:
-        words = shlex.split(command) if isinstance(command, str) else [str(word) for word in command]
+        # shlex would take the backslashes of a Windows path for escapes.
+        words = shlex.split(command.replace(os.sep, "/")) if isinstance(command, str) else list(map(str, command))
     except ValueError as error:
         raise InputError(f"cannot read the command {quoted(command)}: {error}") from None
     if not words:

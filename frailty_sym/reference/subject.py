@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from frailty_sym.catalog.formula import LEVELS, entry_name, input_names
@@ -33,12 +34,12 @@ class Subject:
     frailty: Component | None
     baseline: Component | None
 
-    @property
+    @cached_property
     def groups(self) -> tuple[dict[str, Parameter], ...]:
         """The arguments, the frailty's parameters and the baseline's. Each entry of a list has its own column."""
         return input_names(self.quantity, *(part and part.family for part in (self.frailty, self.baseline)))
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Parameter]:
         return {name: parameter for group in self.groups for name, parameter in group.items()}
 

@@ -16,7 +16,8 @@ from frailty_sym.core.cores import CORES, shared_map
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.model.evaluate import check_effort
-from frailty_sym.reference.grid import Grid, make_grid, read_grid_file
+from frailty_sym.reference.grid import Grid, make_grid
+from frailty_sym.reference.grid_file import read_grid_file
 from frailty_sym.reference.regions import Region, Regions
 from frailty_sym.reference.subject import Part, Point, Subject, read_subject, write_number
 from frailty_sym.reference.values import TERMS, Found, find, has_terms

@@ -23,7 +23,8 @@ from frailty_sym.reference.subject import Point, Subject, write_number
 
 TERMS = "terms"
 
-_STEP = Fraction(1, 2**40)
+_STEP = 2.0**-40
+_SIDES = (Fraction(1 - _STEP), Fraction(1 + _STEP))
 _SLOPE_DIGITS = 14
 _FLOAT_STEP = 2.0**-20
 _GENTLE, _STEEP = 1e2, 1e6
@@ -96,8 +97,8 @@ def _conditions(case: Case, value: Value, seconds: float) -> dict[str, float]:
         if name in found:
             continue
         x, domain, slopes = inputs[symbol], formula.parameters[name].domain, []
-        for moved in (x - x * _STEP, x + x * _STEP) if x and isinstance(x, Fraction) and not domain.whole else ():
-            if not domain.holds(moved):
+        for side in _SIDES if x and isinstance(x, Fraction) and not domain.whole else ():
+            if not domain.holds(moved := x * side):
                 continue
             try:
                 other = balls.certify(formula.expr, {**inputs, symbol: moved}, _SLOPE_DIGITS, seconds)

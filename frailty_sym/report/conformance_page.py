@@ -9,9 +9,19 @@ from typing import NamedTuple
 
 from frailty_sym.core.finding import Verdict
 from frailty_sym.reference.comparison import Comparison
-from frailty_sym.report.conformance import HEADINGS, Conformance, outcome_of, place_of
+from frailty_sym.report.conformance import Conformance, cells_of, outcome_of, place_of
 from frailty_sym.report.page import render
 
+HEADINGS = (
+    "region",
+    "rows",
+    "failed",
+    "worst digits",
+    "typical digits",
+    "worst ULPs",
+    "typical ULPs",
+    "worst ULPs/cond",
+)
 LEFT, RIGHT, TOP, BOTTOM = 66, 400, 14, 214
 _MOST_INPUTS, _MOST_PAIRS, _MOST_FAILURES = 8, 4, 30
 _TICKS = 5
@@ -81,6 +91,7 @@ def page(found: Conformance) -> str:
         f"Conformance of {found.title}",
         found=found,
         headings=HEADINGS,
+        cells_of=cells_of,
         along=[_map(axis, errors, rows, _height(found.tolerance)) for axis in axes],
         pairs=[_map(*pair, rows) for pair in list(combinations(axes, 2))[:_MOST_PAIRS]],
         failures=[(each.row.region, place_of(each), outcome_of(each)) for each in worst[:_MOST_FAILURES]],

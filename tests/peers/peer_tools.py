@@ -23,6 +23,13 @@ def installed(name):
     return shutil.which(name) or _absent(name)
 
 
+def need_r(package):
+    installed("Rscript")
+    check = f"quit(status = !nzchar(system.file(package = '{package}')))"
+    if subprocess.run(["Rscript", "-e", check], capture_output=True, timeout=60, check=False).returncode:
+        _absent(f"the R package {package}")
+
+
 def python_peer(name):
     if importlib.util.find_spec(name) is None:
         _absent(f"the Python package {name}")

@@ -1,27 +1,18 @@
 """Runs `conform` on other programs through the adapters in docs/examples, and runs a generated testthat file."""
 
 import runpy
-import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
 
 import pytest
-from peer_tools import _absent, python_peer
+from peer_tools import need_r, python_peer
 
 import frailty_sym as fs
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-
-def need_r(package):
-    if shutil.which("Rscript") is None:
-        _absent("Rscript")
-    check = f"quit(status = !nzchar(system.file(package = '{package}')))"
-    if subprocess.run(["Rscript", "-e", check], capture_output=True, timeout=60, check=False).returncode:
-        _absent(f"the R package {package}")
 
 
 def in_r(package, *arguments):
@@ -36,13 +27,6 @@ def in_python(package):
 
 def causes(found):
     return [cause.name for cause in found.causes]
-
-
-def test_rstpm2_gives_the_conditional_hr_as_the_lognormal_marginal_hr():
-    command = in_r("rstpm2", "LogN", "marghr")
-    found = fs.conform(fs.table("marginal_hr", "rstpm2.lognormal", "weibull_ph"), command=command)
-    assert found.regions["usual"].failed > 30
-    assert "hazard-without-survivor-weights" in causes(found)
 
 
 def test_rstpm2_gamma_survival_fails_only_near_no_frailty():

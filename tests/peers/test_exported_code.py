@@ -14,7 +14,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from peer_tools import _absent
 
 import frailty_sym as fs
-from frailty_sym.export.one_line import excel_name
+from frailty_sym.export.excel import excel_name
 
 CURED = "discrete(values=[0, 0.5, 3], weights=[0.25, 0.25, 0.5])"
 # Between them they use each kind of statement, each node, and names that are keywords.

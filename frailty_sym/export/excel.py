@@ -1,4 +1,4 @@
-"""A quantity as a single expression: an Excel formula, or LaTeX."""
+"""A quantity as one Excel formula."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.catalog import nodes
-from frailty_sym.catalog.family import symbol_for
-from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core.errors import InputError
-from frailty_sym.export import textbook_latex, write_expression
+from frailty_sym.export import write_expression
 from frailty_sym.export.question import Question
 
 _EXCEL_LENGTH = 8192
@@ -85,16 +83,3 @@ def _fitting(formula: str) -> str:
     if len(formula) > _EXCEL_LENGTH:
         raise InputError(f"an Excel formula cannot hold this in its {_EXCEL_LENGTH} characters; {_INSTEAD}")
     return formula
-
-
-def write_latex(question: Question, name: str | None) -> str:
-    """The textbook's form, since it is for reading. A parameter at the edge of its range is left to its limit."""
-    values = {
-        question.symbol(each): symbol_for(each, parameter.domain, interior=each != "discount")
-        for each, parameter in question.free.items()
-    }
-    letters = {each: parameter.letter for each, parameter in question.free.items()}
-    taken = list(letters.values())
-    letters = {each: letter for each, letter in letters.items() if taken.count(letter) == 1}
-    formula = textbook_latex.write_latex(textbook(question.expr, {**question.fixed, **values}), letters)
-    return formula if name is None else f"{write_expression(sp.Symbol(name), 'latex')} = {formula}"

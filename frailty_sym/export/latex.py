@@ -1,0 +1,23 @@
+"""A quantity as LaTeX."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from frailty_sym.catalog.family import symbol_for
+from frailty_sym.catalog.textbook import textbook
+from frailty_sym.export import textbook_latex, write_expression
+from frailty_sym.export.question import Question
+
+
+def write_latex(question: Question, name: str | None) -> str:
+    """The textbook's form, since it is for reading. A parameter at the edge of its range is left to its limit."""
+    values = {
+        question.symbol(each): symbol_for(each, parameter.domain, interior=each != "discount")
+        for each, parameter in question.free.items()
+    }
+    letters = {each: parameter.letter for each, parameter in question.free.items()}
+    taken = list(letters.values())
+    letters = {each: letter for each, letter in letters.items() if taken.count(letter) == 1}
+    formula = textbook_latex.write_latex(textbook(question.expr, {**question.fixed, **values}), letters)
+    return formula if name is None else f"{write_expression(sp.Symbol(name), 'latex')} = {formula}"

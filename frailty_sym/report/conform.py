@@ -1,0 +1,92 @@
+"""`conform` and its relatives, which test another program against a reference table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from frailty_sym.core import limits
+from frailty_sym.core.errors import InputError, quoted
+from frailty_sym.model.evaluate import check_effort
+from frailty_sym.reference import results as collect
+from frailty_sym.reference.comparison import DEFAULT_TOLERANCE, compare
+from frailty_sym.reference.formats import read_table
+from frailty_sym.reference.subject import Part
+from frailty_sym.reference.table import Table, make_table
+from frailty_sym.report.conformance import Conformance
+
+
+def check_tolerance(tolerance: object) -> None:
+    if isinstance(tolerance, bool) or not (isinstance(tolerance, int | float) and 0 < tolerance < 1):
+        raise InputError(f"the tolerance is {quoted(tolerance)}; give a relative error between 0 and 1, such as 1e-8")
+
+
+def judge(table: Table, results: collect.Results, tolerance: float, *files: Path) -> Conformance:
+    comparisons = tuple(compare(row, results.get(row.id), tolerance) for row in table)
+    return Conformance(table, tolerance, comparisons, (*table.sources, *files))
+
+
+def conform(
+    table: Table | str | Path,
+    results: Callable[..., object] | str | Path | Mapping[Any, object] | Iterable[object] | None = None,
+    *,
+    command: str | Sequence[str] | None = None,
+    tolerance: float = DEFAULT_TOLERANCE,
+    seconds: float = limits.DEFAULT_SECONDS,
+    notify: collect.Notify = lambda notice: None,
+) -> Conformance:
+    """Holds a program's results against a table, or against the file of one.
+
+    `results` is a function that takes a row's inputs by keyword, a file with id and value, a mapping from id to
+    value, or the values in the table's order. Or else `command` is run, and fed the inputs as CSV.
+    """
+    check_tolerance(tolerance)
+    check_effort(1, seconds)
+    if (results is None) == (command is None):
+        raise InputError("give either the results or a command that makes them")
+    if not isinstance(table, Table | str | Path):
+        raise InputError("give the table first, or its file, and then the results")
+    table = table if isinstance(table, Table) else read_table(table, notify)
+    if command is not None:
+        return judge(table, collect.from_command(table, command, seconds, notify), tolerance)
+    if isinstance(results, str | Path):
+        return judge(table, collect.from_file(table, results, notify), tolerance, Path(results))
+    if callable(results):
+        return judge(table, collect.from_function(table, results), tolerance)
+    if isinstance(results, Mapping):
+        return judge(table, collect.by_id(table, results.items()), tolerance)
+    if not isinstance(results, Iterable):
+        raise InputError(f"the results are {quoted(results)}; give a function, a file, or a value for each row")
+    return judge(table, collect.in_order(table, results), tolerance)
+
+
+def conform_output(
+    file: str | Path,
+    quantity: str,
+    frailty: Part = None,
+    baseline: Part = None,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    **inputs: Any,
+) -> Conformance:
+    """Judges a file that has a column for each input and one named value. `inputs` gives any that it lacks."""
+    check_tolerance(tolerance)
+    return judge(*collect.with_own_inputs(file, quantity, frailty, baseline, inputs, lambda notice: None), tolerance)
+
+
+def assert_conforms(
+    function: Callable[..., object],
+    quantity: str,
+    frailty: Part = None,
+    baseline: Part = None,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    **inputs: Any,
+) -> None:
+    """A whole test in one line: `assert_conforms(my_laplace, "laplace", "gamma")`. It fails with the report."""
+    __tracebackhide__ = True
+    check_tolerance(tolerance)
+    found = conform(make_table(quantity, frailty, baseline, inputs), function, tolerance=tolerance)
+    if not found:
+        raise AssertionError(str(found))
