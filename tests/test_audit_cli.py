@@ -130,3 +130,4 @@ def test_a_verdict_must_hold_whether_or_not_an_empty_cell_means_as_above():
     }
     assert "hr=0.6" in found["above survival"].message
     assert "should read 0.391" in found["neither survival"].remarks[0]
+    assert "In reading the file: row 5" in found.text("markdown")

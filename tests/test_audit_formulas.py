@@ -8,7 +8,9 @@ from pathlib import Path
 
 import mpmath as mp
 import pytest
+import sympy as sp
 
+import frailty_sym as fs
 from frailty_sym.audit.formulas import judge_formula
 
 HERE = Path(__file__).parent
@@ -293,3 +295,52 @@ def test_a_derivative_formula_need_not_cover_order_zero():
         judge("posterior_mean", "gamma(variance=1)", "(events > 0)*(1 + events)/(1 + expected)").verdict
         == "inconsistent"
     )
+
+
+def test_where_the_truth_jumps_the_value_from_either_side_will_do():
+    def at_break(formula):
+        return judge("hazard", "none", formula, baseline="piecewise(breaks=[5], rates=[0.2, 0.4])")
+
+    earlier = at_break("ifelse(t <= 5, 0.2, 0.4)")
+    assert earlier.verdict == "consistent" and "at t = 5 exactly" in " ".join(earlier.remarks)
+    assert at_break("ifelse(t == 5, 0.3, ifelse(t < 5, 0.2, 0.4))").verdict == "inconsistent"
+    assert at_break("ifelse(t <= 5.000001, 0.2, 0.4)").verdict == "inconsistent"
+    assert judge("lrt_pvalue", None, "0.5*(1 - pchisq(statistic, 1))").verdict == "consistent"
+
+
+def test_a_formula_that_is_real_only_at_whole_values_is_judged_there():
+    cells = {"A1": "t", "B1": "scale", "C1": "shape"}
+    finding = judge("survival", "none", "=EXP(-(A1/B1)^C1)", language="excel", baseline="weibull", symbols=cells)
+    assert finding.verdict == "inconsistent" and "excel-minus" in causes(finding)
+
+
+def test_a_slight_gap_points_to_tolerance():
+    assert "tolerance" in " ".join(judge("laplace", "none", "2.718281828^(-u)").remarks)
+
+
+def test_a_correction_is_one_that_a_reader_can_use():
+    root = judge("quantile", "discrete(values=[1, 2], weights=[0.5, 0.5])", "p/rate", **EXPONENTIAL)
+    assert (root.verdict, root.corrected_latex) == ("inconsistent", "") and "no closed form" in root.remarks[-1]
+    assert judge("laplace", "positive_stable", "exp(-u*index)").corrected == "exp(-u^index)"
+    assert judge("quantile", "none", "p/rate", **EXPONENTIAL).corrected == "-log(1 - p) / rate"
+
+
+def test_a_condition_is_passed_over_only_if_the_domain_has_it():
+    stable = {"language": "latex", "symbols": {"a": "index"}}
+    assert judge("laplace", "positive_stable", r"e^{-u^a}, \quad a < 1", **stable).verdict == "consistent"
+    own = {"language": "latex", "symbols": {"a": "index"}, "frailty_density": "a e^{-a z}"}
+    assert judge("laplace", None, r"\frac{a}{a + u}, \quad a < 1", **own).verdict == "unreadable"
+
+
+def test_algebra_that_never_ends_leaves_weaker_evidence():
+    # SymPy would multiply out the constant.
+    formula = "ifelse(u + (1 + sqrt(2) + sqrt(3) + sqrt(5) + pi + exp(1))^200 > 0, exp(-u), 0)"
+    fields = {"quantity": "laplace", "frailty": "none", "formula": formula, "language": "r"}
+    finding = judge_formula("x", fields, 3, HERE, False)
+    assert (finding.verdict, finding.evidence) == ("consistent", "sampled")
+
+
+def test_a_family_of_the_users_own_is_judged_but_never_proved():
+    z = sp.Symbol("z", positive=True)
+    finding = judge("laplace", fs.frailty_from_density(2 * sp.exp(-2 * z), z, seconds=0)(), "2/(2 + u)", u=1)
+    assert (finding.verdict, finding.evidence) == ("consistent", "sampled")

@@ -8,7 +8,7 @@ import pytest
 import frailty_sym as fs
 from frailty_sym.audit.bulge import bulges
 from frailty_sym.audit.numbers import judge_number
-from frailty_sym.audit.rounded import rounded_inputs
+from frailty_sym.audit.rounded import Search, rounded_inputs
 from frailty_sym.catalog.monotone import direction
 from frailty_sym.core.interval import Interval
 from frailty_sym.model import evaluate
@@ -244,3 +244,18 @@ def test_a_claim_is_a_point_beside_the_true_curve():
     assert (curves.variable, curves.claimed) == ("t", ((10, 0.435),))
     assert [y for _, y in curves.true] == pytest.approx([(1 + 0.06 * t) ** -2 for t, _ in curves.true])
     assert len(curves.true) > 20
+    assert finding("0.391", "survival", with_curves=True, **TRIAL).curves is None  # No report draws it.
+
+
+def test_an_end_need_not_be_the_value_at_an_end_where_the_quantity_turns():
+    # hr exp(-hr) runs from 0.034 to 0.368 as hr runs from 0.1 to 5, and is 0.090 at 0.1.
+    claim = {"quantity": "density", "frailty": "none", "H0": 1, "h0": 1, "hr": "1 (0.1, 5)"}
+    found = fs.check_claims(claim | {"printed": "0.368 (0.034, 0.368)"}, curves=False)
+    assert [each.verdict for each in found] == ["consistent", "consistent", "undecided"]
+
+
+def test_a_witness_is_found_where_the_middle_hides_a_slope():
+    # hr^index, which is 0.97718 at hr = 0.95 and index = 0.45.
+    model = {"frailty": "positive_stable(index=~0.4)", "baseline": "lognormal(meanlog=~0.2, sdlog=~0.89)"}
+    case = read_case({"quantity": "marginal_hr", "t": "~2.3", "hr": "~1.0", **model})
+    assert Search(case, read_printed("0.97723"), 30).witness(corners=2)

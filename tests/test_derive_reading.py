@@ -8,13 +8,15 @@ import sympy as sp
 import frailty_sym as fs
 from frailty_sym.catalog.tidy import tidy
 from frailty_sym.core.errors import NotReachedError
-from frailty_sym.derive import checking, operations
+from frailty_sym.derive import checking, operations, reasons
 from frailty_sym.derive.letters import U, x, z
 from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.step import Rule, Step
 from frailty_sym.export import write_expression
-from frailty_sym.report.audit_page import with_upright_names
+from frailty_sym.report.audit_latex import with_upright_names
+from frailty_sym.report.typesetting.latex import typeset_formula
 from frailty_sym.report.typesetting.mathml import mathml
+from frailty_sym.report.typesetting.text import Printer
 
 a, b = sp.symbols("a b", positive=True)
 
@@ -33,6 +35,35 @@ def test_an_integral_is_worked_and_each_reason_is_a_sentence(asked, texts):
     assert found.evidence == "proved"
     assert [text for text in texts if text not in found.text(200)] == []
     assert all(re.fullmatch(r"[A-Z].* .*\.", step.why) for step in found.checks)
+
+
+@pytest.mark.parametrize(
+    ("asked", "sentence"),
+    [
+        (("frailty_mean", "gamma"), "Use Γ(x + 1) = x Γ(x), and rearrange."),
+        (("kendall_tau", "lognormal"), "Change the variable of integration, and rearrange."),
+        (("log_frailty_mean", "positive_stable"), "No proof was found that this equals the next line."),
+        (("marginal_hr_limit", "none"), "Take the limit."),
+    ],
+)
+def test_the_last_sentence_says_what_its_step_does(asked, sentence):
+    assert fs.derivation(*asked).found.asked.steps[-1].why == sentence
+
+
+def test_gamma_functions_that_merely_go_are_not_said_to_be_shifted():
+    assert reasons.for_reaching(sp.gamma(a) * sp.gamma(b), sp.gamma(a), Rule.ALGEBRA) == "Rearrange the terms."
+
+
+def test_the_gamma_mean_is_a_ratio_of_gamma_functions():
+    assert "Γ(1 + 1/k) Γ(1/θ - 1/k)/Γ(1/θ)" in fs.derivation("mean", "gamma", "weibull").text()
+
+
+def test_two_numbers_do_not_run_together():
+    assert (Printer({})(2 * 2**a), typeset_formula(2 * 2**a, {})) == ("2 × 2^a", r"2 \times 2^{a}")
+
+
+def test_an_integral_is_not_set_in_a_numerator():
+    assert typeset_formula(a * sp.Integral(z, (z, 0, 1)) / b, {}) == r"\frac{a}{b} \int_{0}^{1} z \, dz"
 
 
 def test_a_change_of_variable_with_the_wrong_limits_is_not_proved():

@@ -97,6 +97,7 @@ PLANTED = [
     ("hr-as-coefficient", SURVIVAL, gamma(1.7 * exp(0.6))),
     ("discount-left-out", AREA, area(lambda t: gamma(0.12 * t))),
     ("continuous-discount", AREA, area(lambda t: gamma(0.12 * t) * exp(-0.035 * t))),
+    ("discount-as-percent", {**AREA, "discount": "3.5"}, area(lambda t: gamma(0.12 * t) * 1.035**-t)),
     ("complement", SURVIVAL, 1 - gamma(1.02)),
     ("clayton-generator", SURVIVAL, 2.02**-2.5),
     ("plain-chi-squared", {"quantity": "lrt_pvalue", "statistic": "3.1"}, erfc(sqrt(3.1 / 2))),
@@ -136,6 +137,12 @@ def test_a_planted_mistake_is_named_with_few_others(name, fields, value):
 @pytest.mark.parametrize(("printed", "cause"), [("0.1234", "truncation"), ("0.124", "double-rounding")])
 def test_a_slip_in_rounding_is_named(printed, cause):
     assert names(judged(printed, {"quantity": "cumulative_hazard", "frailty": "none", "H0": "0.12347"})) == [cause]
+
+
+def test_the_limits_of_float64_are_named():
+    noisy = judged("0.44444444444444442", {"quantity": "survival", "frailty": "gamma(variance=0.5)", "H0": "1"})
+    assert (names(noisy), noisy.remarks) == (["float64-noise"], ())
+    assert names(judged("2.2e-16", {"quantity": "lrt_pvalue", "statistic": "500"})) == ["machine-epsilon"]
 
 
 def test_no_cause_fits():

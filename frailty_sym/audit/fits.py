@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from frailty_sym.audit.intervals import in_order, part_names
+from frailty_sym.audit.numbers import BARE_ZEROS
 from frailty_sym.core.errors import InputError, NotReachedError, quoted, unknown
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.files import reading
@@ -174,7 +175,7 @@ def _finding(name: str, subject: str, text: Any, number: _Number) -> Finding:
     if side is None:
         message = "the optimiser's tolerance straddles the edge of the printed digits"
     elif side and printed.bare_zeros and not printed.coarse.side(span):
-        message = "it is wrong if its last zeros are significant, and may be right if they only hold places"
+        message = BARE_ZEROS
     else:
         verdict = Verdict.INCONSISTENT if side else Verdict.CONSISTENT
     width, size = number.high - number.low, abs(number.value)
@@ -200,10 +201,8 @@ def judge_fit(name: str, fields: Mapping[str, Any], seconds: float, folder: Path
         raise InputError(
             f"{quantity} takes no term; drop it" if term else f'{quantity} needs a term, as in term = "sex"'
         )
-    parts = list(printed_parts(fields["printed"]) or [fields["printed"]])
+    parts = in_order(three) if (three := printed_parts(fields["printed"])) else [fields["printed"]]
     read_printed(parts[0])
-    with suppress(InputError):
-        parts[1:] = sorted(parts[1:], key=lambda end: read_printed(end).shown)
     file = (folder / str(fields["data"])).resolve()
     with reading(file) as path:
         version = path.stat().st_mtime_ns, path.stat().st_size
@@ -217,5 +216,5 @@ def judge_fit(name: str, fields: Mapping[str, Any], seconds: float, folder: Path
     subject = (
         f"{quantity}{f' of {term}' if term else ''}, fitting {fields['frailty']}, {fields['baseline']} to {file.name}"
     )
-    names = [f"{name} {label}" for label in ("estimate", "lower", "upper")] if len(parts) > 1 else [name]
+    names = part_names(name) if len(parts) > 1 else [name]
     return [_finding(own, subject, text, number) for own, text, number in zip(names, parts, numbers, strict=True)]

@@ -22,6 +22,7 @@ _METHOD = (
     "An end is taken to be the quantity at an end of the input's interval. "
     "One that was found in another way, such as the delta method or a bootstrap, need not agree."
 )
+_TURNS = "it is not the value at that end, but the quantity turns within the input's interval, so it need not be"
 
 
 def at_part(fields: Mapping[str, Any], part: int) -> dict[str, Any]:
@@ -33,6 +34,18 @@ def _is_input(key: str, value: Any) -> bool:
     return key not in _NOT_INPUTS and isinstance(value, str)
 
 
+def part_names(name: str) -> list[str]:
+    return [f"{name} {label}" for label in ("estimate", "lower", "upper")]
+
+
+def in_order(printed: Parts) -> list[str]:
+    """The estimate, and then the ends with the smaller first."""
+    estimate, *ends = printed
+    with suppress(InputError):
+        ends = sorted(ends, key=lambda end: read_printed(end).shown)
+    return [estimate, *ends]
+
+
 def judge_parts(
     name: str,
     fields: Mapping[str, Any],
@@ -40,14 +53,12 @@ def judge_parts(
     seconds: float,
     judge: Callable[[str, dict[str, Any]], Finding],
 ) -> Iterator[Finding]:
-    estimate = judge(f"{name} estimate", at_part(fields, 0) | {"printed": printed[0]})
+    estimate = judge(part_names(name)[0], at_part(fields, 0) | {"printed": printed[0]})
     if estimate.verdict is Verdict.UNREADABLE:
         yield replace(estimate, id=name)
         return
     yield estimate
-    ends = list(printed[1:])
-    with suppress(InputError):
-        ends.sort(key=lambda end: read_printed(end).shown)
+    labels, turns = part_names(name)[1:], False
     count = sum(count_intervals(value) for key, value in fields.items() if _is_input(key, value))
     inputs, obstacle = [at_part(fields, 1), at_part(fields, 2)], ""
     if count == 0:
@@ -58,17 +69,24 @@ def judge_parts(
         )
     else:
         try:
-            inputs.sort(key=lambda each: _value(each, seconds))
+            middle, first, second = (_value(each, seconds) for each in (at_part(fields, 0), *inputs))
+            inputs = inputs if first <= second else inputs[::-1]
+            turns = not min(first, second) <= middle <= max(first, second)
         except NotReachedError as error:
             obstacle = f"the ends could not be put in order: {error}"
         except InputError:
             pass  # The judge names the end that is at fault.
-    for label, end, given in zip(("lower", "upper"), ends, inputs, strict=True):
+    for label, end, given in zip(labels, in_order(printed)[1:], inputs, strict=True):
         if obstacle:
-            yield Finding(f"{name} {label}", Verdict.UNDECIDED, subject=estimate.subject, claimed=end, message=obstacle)
+            yield Finding(label, Verdict.UNDECIDED, subject=estimate.subject, claimed=end, message=obstacle)
             continue
-        found = judge(f"{name} {label}", given | {"printed": end})
-        yield replace(found, remarks=(*found.remarks, _METHOD)) if found.verdict is Verdict.INCONSISTENT else found
+        found = judge(label, given | {"printed": end})
+        if found.verdict is not Verdict.INCONSISTENT:
+            yield found
+        elif turns:
+            yield Finding(label, Verdict.UNDECIDED, subject=found.subject, claimed=end, message=_TURNS)
+        else:
+            yield replace(found, remarks=(*found.remarks, _METHOD))
 
 
 def _value(fields: Mapping[str, Any], seconds: float) -> float:

@@ -24,6 +24,10 @@ from frailty_sym.model.case import Case, read_case
 from frailty_sym.parse.printed import Printed, read_printed
 
 _EXTRA_DIGITS_SHOWN = 3
+BARE_ZEROS = (
+    "it is wrong if its last zeros are significant, and may be right if they only hold places; "
+    "show which, writing 1200 as 1.2e3 or as 1.200e3"
+)
 
 
 class _Ruling(NamedTuple):
@@ -43,7 +47,7 @@ def _rule(case: Case, printed: Printed, seconds: float) -> _Ruling:
             Verdict.UNDECIDED, None, "the value could not be placed on either side of the printed digits' edge"
         )
     search = Search(case, printed, seconds)
-    witness = search.witness() or search.refute()
+    witness = search.witness(corners=2) or search.refute()
     if isinstance(witness, dict):
         inputs = ", ".join(f"{name}={write_scalar(number)}" for name, number in witness.items())
         return _Ruling(Verdict.CONSISTENT, search.evidence, f"it holds at {inputs}, within the rounding of the inputs")
@@ -62,19 +66,12 @@ def _rule_on_either_reading(case: Case, printed: Printed, seconds: float) -> _Ru
         return ruling
     if _rule(case, printed.coarse, seconds).verdict is Verdict.INCONSISTENT:
         return ruling
-    return _Ruling(
-        Verdict.UNDECIDED,
-        None,
-        "it is wrong if its last zeros are significant, and may be right if they only hold places; "
-        "show which, writing 1200 as 1.2e3 or as 1.200e3",
-    )
+    return _Ruling(Verdict.UNDECIDED, None, BARE_ZEROS)
 
 
 def judge_number(name: str, fields: Mapping[str, Any], seconds: float, with_curves: bool = False) -> Finding:
     """`fields` is the record without its id and note. Raises InputError for bad input."""
     fields = dict(fields)
-    if "printed" not in fields:
-        raise InputError('the claim has no printed number; add one as text, such as printed = "0.391"')
     printed = read_printed(fields.pop("printed"))
     case = read_case(fields)
     if evaluate.shape_of(case) is not None:
@@ -87,8 +84,10 @@ def judge_number(name: str, fields: Mapping[str, Any], seconds: float, with_curv
     # The imports wait, since they bring NumPy, which a consistent claim does not need.
     if verdict is Verdict.INCONSISTENT and value:
         from frailty_sym.audit.mistakes.fitting import diagnose
+        from frailty_sym.audit.mistakes.misprints import FLOAT_NOISE
 
-        found, hint = diagnose(case, printed, value, seconds), rounding_remark(fields, case, printed, seconds)
+        found = diagnose(case, printed, value, seconds)
+        hint = "" if FLOAT_NOISE in (found.causes or ()) else rounding_remark(fields, case, printed, seconds)
         finding = replace(
             finding,
             corrected=as_printed(middle, value, printed, seconds),
@@ -96,7 +95,7 @@ def judge_number(name: str, fields: Mapping[str, Any], seconds: float, with_curv
             causes=found.causes,
             remarks=tuple(filter(None, (hint, *found.remarks))),
         )
-    if with_curves:
+    if with_curves and verdict is not Verdict.CONSISTENT:
         from frailty_sym.audit.number_curves import curves_for
 
         finding = replace(finding, curves=curves_for(middle, printed))

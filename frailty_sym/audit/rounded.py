@@ -35,6 +35,8 @@ _MOST_BOXES = 20_000
 _HUGE = Fraction(10**300)
 _LOOSE = 10
 _PROBE = Fraction(1, 16)
+# Inner points go first: they read better, and the corner may lie outside an open domain.
+_REACHES = tuple(map(Fraction, ("1/2", "9/10", "999/1000", "1")))
 
 
 def rounded_inputs(case: Case) -> Box:
@@ -93,10 +95,10 @@ class Search:
             return 0.0 if low == high else math.inf if low < high else -math.inf
         return float(max(-_HUGE, min(_HUGE, (high - low) / self.printed.unit)))
 
-    def _uphill(self, name: str) -> int:
+    def _uphill(self, name: str, near: Point) -> int:
         """Which way the value seems to move with one input."""
-        span, middle = self.box[name], _middle(self.box)
-        low, high = (self._enclosure({**middle, name: span.middle + step * span.radius / 2}).low for step in (-1, 1))
+        span = self.box[name]
+        low, high = (self._enclosure({**near, name: span.middle + step * span.radius / 2}).low for step in (-1, 1))
         return (high > low) - (high < low)
 
     def _bisect(self, near: Point, far: Point) -> Point | None:
@@ -112,16 +114,24 @@ class Search:
     def _reached(self, point: Point, side: int | None) -> Point | None:
         return None if side in (None, self.start) else self._bisect(_middle(self.box), point) if side else point
 
-    def witness(self) -> Point | None:
-        """Looks along the line from the middle to the corner that moves the value furthest towards the claim."""
+    def witness(self, corners: int = 1) -> Point | None:
+        """Looks along the line from the middle to the corner that moves the value furthest towards the claim.
+
+        The slopes near that corner may point to another, as where no parameter matters at the middle, hr = 1.
+        """
         if not self.start:
             return _middle(self.box) if self.start == 0 else None
-        steps = {name: -self.start * span.radius * self._uphill(name) for name, span in self.box.items()}
-        # Inner points go first: they read better, and the corner may lie outside an open domain.
-        for reach in map(Fraction, ("1/2", "9/10", "999/1000", "1")):
-            point = {name: span.middle + reach * steps[name] for name, span in self.box.items()}
-            if (side := self._side(point)) not in (None, self.start):
-                return self._reached(point, side)
+        near, tried = _middle(self.box), list[Point]()
+        for _ in range(corners):
+            steps = {name: -self.start * span.radius * self._uphill(name, near) for name, span in self.box.items()}
+            if steps in tried:
+                break
+            tried.append(steps)
+            line = [{name: span.middle + reach * steps[name] for name, span in self.box.items()} for reach in _REACHES]
+            for point in line:
+                if (side := self._side(point)) not in (None, self.start):
+                    return self._reached(point, side)
+            near = line[1]
         return None
 
     def _favourable_ends(self, side: int) -> Point:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from frailty_sym.core.finding import Finding, Verdict
-from frailty_sym.report.findings import code_lines, details, grouped, headline, summary
 from frailty_sym.report.documents.markdown import escaped
+from frailty_sym.report.findings import code_lines, details, grouped, headline, summary
 
 
 def _ticks(text: str, least: int) -> str:
@@ -23,12 +23,15 @@ def _code(text: str) -> str:
     return "".join(f"\n  {line}" for line in (_ticks(text, 3), *parts, _ticks(text, 3)))
 
 
-def audit_markdown(findings: Sequence[Finding], source: str = "", with_consistent: bool = True) -> str:
-    return "\n".join(_lines(findings, source, with_consistent)) + "\n"
+def audit_markdown(
+    findings: Sequence[Finding], source: str = "", with_consistent: bool = True, notices: Sequence[str] = ()
+) -> str:
+    return "\n".join(_lines(findings, source, with_consistent, notices)) + "\n"
 
 
-def _lines(findings: Sequence[Finding], source: str, with_consistent: bool) -> Iterator[str]:
+def _lines(findings: Sequence[Finding], source: str, with_consistent: bool, notices: Sequence[str]) -> Iterator[str]:
     yield f"# Audit{f' of {escaped(source)}' if source else ''}\n\n**{headline(findings)}**"
+    yield from (f"\nIn reading the file: {escaped(notice)}." for notice in notices)
     for verdict, group in grouped(findings).items():
         if verdict is not Verdict.CONSISTENT:
             yield f"\n## {verdict.capitalize()}"

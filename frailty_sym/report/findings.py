@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from frailty_sym.core.evidence import Evidence
@@ -113,6 +113,6 @@ def as_dict(finding: Finding) -> dict[str, Any]:
     """The id, the verdict, the evidence, and whatever else is present. An empty list of causes says that none fits."""
     return {
         name: value
-        for name, value in asdict(finding).items()
-        if name in ("id", "evidence") or (value not in (None, "") and name != "curves" and (value or name != "remarks"))
+        for name, value in asdict(replace(finding, curves=None)).items()
+        if name in ("id", "evidence") or (value not in (None, "") and (value or name != "remarks"))
     }

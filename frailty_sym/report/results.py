@@ -93,7 +93,7 @@ class Audit:
 
             return audit_page(self.findings, name, with_consistent, self.notices)
         if form == "markdown":
-            return audit_markdown(self.findings, name, with_consistent)
+            return audit_markdown(self.findings, name, with_consistent, self.notices)
         shown = [as_dict(each) for each in self if with_consistent or each.verdict is not Verdict.CONSISTENT]
         if form == "json":
             return json.dumps(shown, indent=2) + "\n"

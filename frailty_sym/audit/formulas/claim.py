@@ -13,6 +13,7 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.audit.formulas.setting import Setting, read_domain, settle
+from frailty_sym.audit.text import plain
 from frailty_sym.catalog.family import symbol_for
 from frailty_sym.catalog.frailties.lognormal import LOGNORMAL
 from frailty_sym.catalog.quantities import QUANTITIES, Needs
@@ -23,10 +24,9 @@ from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.exact import read_scalar
 from frailty_sym.model.case import Case, pose, read_case
 from frailty_sym.model.component import Component, read_component
+from frailty_sym.parse import keys
 from frailty_sym.parse.formulas import Reading, read_cell, read_expression, read_formula
 
-_KEYS = ("formula", "language", "symbols", "workbook", "cell", "domain", "approximation", "tolerance")
-_OWN_KEYS = ("frailty_density", "frailty_variable")
 _NAME = re.compile(r"\b[A-Za-z_]\w*\b(?!\s*\()", re.ASCII)
 
 Names = Mapping[str, sp.Expr]
@@ -43,7 +43,7 @@ class Claim:
             raise InputError("give either a formula and its language, or a workbook and a cell")
         if "formula" in fields and "language" not in fields:
             raise InputError('the formula has no language; add one, such as language = "latex"')
-        for key in ("formula", "language", "workbook", "cell", *_OWN_KEYS):
+        for key in ("formula", "language", "workbook", "cell", "frailty_density", "frailty_variable"):
             if not isinstance(fields.get(key, ""), str):
                 raise InputError(f"the {key} is {quoted(fields[key])}; give it as text, in quotes")
         if not isinstance(fields.get("symbols", {}), Mapping):
@@ -85,16 +85,16 @@ class Claim:
     @property
     def question(self) -> dict[str, Any]:
         """The quantity, the model and the arguments."""
-        return {key: value for key, value in self.fields.items() if key not in (*_KEYS, *_OWN_KEYS)}
+        return {key: value for key, value in self.fields.items() if key not in keys.OF_FORMULAS}
 
     @property
     def declared_names(self) -> set[str]:
         return {name for value in self.symbols.values() for name in _NAME.findall(value)} - {"pi", "e", "E", "inf"}
 
-    def read(self, known: Names) -> Reading:
+    def read(self, known: Names, at_most_one: Collection[str] = ()) -> Reading:
         if "workbook" in self.fields:
             return read_cell(self.folder / self.fields["workbook"], self.fields["cell"], self.symbols, known)
-        return read_formula(self.fields["formula"], self.language, self.symbols, known)
+        return read_formula(self.fields["formula"], self.language, self.symbols, known, at_most_one)
 
     def rewritten(self, text: str) -> Claim:
         return replace(self, fields={**self.fields, "formula": text})
@@ -198,7 +198,7 @@ def _own_frailty(claim: Claim, question: dict[str, Any]) -> tuple[Any, sp.Symbol
         for name in {"z", "variance", "sigma2", "mu", "index", "shape", "rate", "scale"} | claim.declared_names
     }
     variable = read_expression(symbols[notation], known)
-    density = read_formula(claim.fields["frailty_density"], claim.language, symbols, known).links[-1].expr
+    density = read_formula(claim.fields["frailty_density"], claim.language, symbols, known, ()).links[-1].expr
     parameters = {each.name for each in density.free_symbols - {variable}}
     for name in parameters & {*taken.formula.symbols, *_alias_names(taken), "discount"}:
         raise InputError(f"the density uses {name}, which the quantity or the baseline has too; give it another name")
@@ -224,7 +224,8 @@ def read_statement(claim: Claim) -> Statement:
     for name in _alias_names(case):
         extra[name] = sp.Symbol(name, real=True) if name in ("mu", "index") else sp.Symbol(name, nonnegative=True)
     known = extra | dict(case.formula.symbols)
-    reading = claim.read(known)
+    at_most_one = {name for name, parameter in case.formula.parameters.items() if parameter.domain.high <= 1}
+    reading = claim.read(known, at_most_one | ({"index"} & extra.keys()))
     used = names_in(reading)
     case = _chosen_by(case, used | claim.domain.keys())
     if own and variable.name in used - case.formula.symbols.keys():
@@ -235,7 +236,7 @@ def read_statement(claim: Claim) -> Statement:
     }
     implied = {symbol.name for expr in aliases.values() for symbol in expr.free_symbols}
     setting = settle(case, used | implied | claim.declared_names, claim.domain, own)
-    remarks = [f"{name} was taken as {value}".replace("**", "^") for name, value in sorted(aliases.items(), key=str)]
+    remarks = [f"{name} was taken as {plain(value)}" for name, value in sorted(aliases.items(), key=str)]
     if "hr" in claim.declared_names - used and "hr" in (axis.name for axis in setting.axes):
         remarks.append("symbols declares hr, but the formula does not use it; add hr = 1 if only that arm is meant")
     return Statement(claim, replace(setting, remarks=(*setting.remarks, *remarks)), known, reading, aliases)

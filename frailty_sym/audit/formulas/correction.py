@@ -11,7 +11,9 @@ import sympy as sp
 
 from frailty_sym.audit.formulas.claim import Statement
 from frailty_sym.audit.formulas.search import Pair
+from frailty_sym.audit.formulas.setting import Setting
 from frailty_sym.audit.formulas.space import Point, describe
+from frailty_sym.catalog.nodes import Solution
 from frailty_sym.catalog.textbook import generic_form
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.finding import Curves
@@ -36,6 +38,17 @@ def _solved(meaning: sp.Expr, notation: sp.Expr) -> sp.Expr | None:
     return None
 
 
+def _without_idle_branches(expr: sp.Piecewise, setting: Setting) -> sp.Expr:
+    """A branch for a single value of an input is left out where it adds nothing finite to the next."""
+    (value, condition), *rest = expr.args
+    if not (rest and condition.is_Relational and condition.lhs.is_Symbol and condition.rhs.is_Rational):
+        return expr
+    symbol, x, others = condition.lhs, condition.rhs, sp.Piecewise(*rest)
+    is_top = any(axis.name == symbol.name and axis.high == Fraction(x.p, x.q) for axis in setting.axes)
+    is_single = condition.rel_op == "==" or (condition.rel_op == ">=" and is_top)
+    return others if is_single and (value is sp.oo or others.subs(symbol, x) == value) else expr
+
+
 def corrected(statement: Statement) -> tuple[str, str]:
     """In the claim's language, and in LaTeX. Empty where that language cannot say it."""
     claim, setting = statement.claim, statement.setting
@@ -43,6 +56,9 @@ def corrected(statement: Statement) -> tuple[str, str]:
         true = generic_form(setting.textbook())
     except (InputError, NotReachedError):
         return "", ""
+    if true.has(Solution):  # It only says that the value is the root of an equation.
+        return "", ""
+    true = true.replace(lambda each: each.is_Piecewise, lambda each: _without_idle_branches(each, setting))
     true = true.replace(sp.exp, lambda x: sp.exp(x.replace(sp.loggamma, lambda y: sp.log(sp.gamma(y)))))
     by_name, own = {symbol.name: symbol for symbol in true.free_symbols}, {}
     notations: dict[str, str] = {}

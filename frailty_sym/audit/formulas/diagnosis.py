@@ -16,6 +16,7 @@ from frailty_sym.audit.formulas.claim import Statement
 from frailty_sym.audit.formulas.search import ROUGH_DIGITS, Outcome, Pair, Probe, agree, is_sharp, value_of
 from frailty_sym.audit.formulas.space import ordinary
 from frailty_sym.audit.mistakes import mistakes_for
+from frailty_sym.audit.text import plain
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.finding import Cause
 
@@ -102,18 +103,14 @@ def _slips(pair: Pair, probes: Sequence[Probe]) -> Iterator[Cause]:
     if (factor := _factor_for(pair, probes, [float(probe.true / probe.claimed) for probe in probes])) is not None:
         if factor.as_base_exp()[0] == -1:
             yield Cause(
-                "missing-sign", "The sign is reversed." if factor == -1 else f"The sign {_plain(factor)} is missing."
+                "missing-sign", "The sign is reversed." if factor == -1 else f"The sign {plain(factor)} is missing."
             )
         else:
-            yield Cause("missing-factor", f"A factor {_plain(factor)} is missing.")
+            yield Cause("missing-factor", f"A factor {plain(factor)} is missing.")
     elif "log" in pair.setting.case.quantity.name.split("_"):
         ratios = [float((probe.true - probe.claimed).exp()) for probe in probes]
         if (factor := _factor_for(pair, probes, ratios)) is not None:
-            yield Cause("missing-factor", f"A factor {_plain(factor)} is missing inside the logarithm.")
-
-
-def _plain(expr: sp.Expr) -> str:
-    return str(expr).replace("**", "^")
+            yield Cause("missing-factor", f"A factor {plain(factor)} is missing inside the logarithm.")
 
 
 def _factor_for(pair: Pair, probes: Sequence[Probe], ratios: Sequence[float]) -> sp.Expr | None:

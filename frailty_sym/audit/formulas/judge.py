@@ -15,17 +15,22 @@ from frailty_sym.audit.formulas.realness import unreal_point
 from frailty_sym.audit.formulas.search import Pair, Probe, shown
 from frailty_sym.audit.formulas.space import describe, ordinary, to_digits
 from frailty_sym.audit.formulas.stability import float64_remark
-from frailty_sym.audit.formulas.verdict import Judgement, judge_expression
+from frailty_sym.audit.formulas.verdict import ONE_VALUE, Judgement, judge_expression
 from frailty_sym.audit.mistakes import error_size
+from frailty_sym.audit.text import plain
 from frailty_sym.core.errors import InputError, NotReachedError, quoted
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.exact import write_scalar
-from frailty_sym.core.finding import Finding, Verdict
+from frailty_sym.core.finding import Cause, Finding, Verdict
+from frailty_sym.core.worker import step
 from frailty_sym.export import write_expression
 from frailty_sym.parse.formulas import Link, UnreadableError
 
 # Shares of the time limit.
-_ONE_VALUE, _APPROXIMATION, _DIAGNOSIS, _FLOAT64, _CURVES = 0.1, 0.4, 0.2, 0.03, 0.1
+_APPROXIMATION, _CORRECTION, _DIAGNOSIS, _FLOAT64, _CURVES = 0.4, 0.3, 0.2, 0.03, 0.1
+_UNDIAGNOSED: tuple[tuple[Cause, ...], bool] = ((), False)
+_NO_CORRECTION = "no closed form is at hand to put in its place; `frailty-sym eval` gives the value at any inputs"
+_ONLY_TYPESET = "this language cannot hold the right formula; the HTML report has it typeset"
 
 
 def judge(name: str, fields: Mapping[str, Any], seconds: float, folder: Path, with_curves: bool) -> Finding:
@@ -57,7 +62,7 @@ def judge(name: str, fields: Mapping[str, Any], seconds: float, folder: Path, wi
 
 
 def _pair(statement: Statement, link: Link, seconds: float) -> Pair:
-    return Pair(statement.setting, statement.meaning(link.expr), _ONE_VALUE * seconds)
+    return Pair(statement.setting, statement.meaning(link.expr), ONE_VALUE * seconds)
 
 
 def _judge_link(statement: Statement, link: Link, approximate: bool, seconds: float) -> tuple[Judgement, Probe | None]:
@@ -96,9 +101,8 @@ def _judge_chain(name: str, statement: Statement, seconds: float, with_curves: b
         message = f"all {len(links)} links hold; for {which}, {message}"
     elif len(links) > 1:
         fault = "is the first that is wrong" if judgement.counterexample else "is not settled"
-        message = (
-            f"link {place + 1} of {len(links)}, {quoted(link.text).replace(chr(92) * 2, chr(92))}, {fault}: {message}"
-        )
+        text = quoted(link.text).replace("\\\\", "\\")
+        message = f"link {place + 1} of {len(links)}, {text}, {fault}: {message}"
 
     pair = _pair(statement, link, seconds)
     finding = Finding(
@@ -111,23 +115,28 @@ def _judge_chain(name: str, statement: Statement, seconds: float, with_curves: b
         agreeing_digits=judgement.digits,
         error_size=_size(probe, setting.case.quantity.name) if probe else "",
         language=claim.language,
-        read_as=str(link.expr).replace("**", "^"),
+        read_as=plain(link.expr),
         read_as_latex=write_expression(link.expr, "latex"),
     )
     if found := judgement.counterexample:
         inputs = {symbol.name: write_scalar(x) for symbol, x in found.point.items()}
-        right, right_latex = corrected(statement)
+        right, right_latex = step("correction", _CORRECTION * seconds, lambda: corrected(statement), ("", ""))
+        if not right:
+            remarks.append(_ONLY_TYPESET if right_latex else _NO_CORRECTION)
         values = dict(zip(("claimed", "true"), shown(found), strict=True))
         finding = replace(finding, counterexample=inputs | values, corrected=right, corrected_latex=right_latex)
         if not approximate:
-            causes, finished = diagnose(statement, pair, found, _DIAGNOSIS * seconds)
-            finding = replace(finding, causes=causes)
+            causes, finished = step(
+                "diagnosis", seconds, lambda: diagnose(statement, pair, found, _DIAGNOSIS * seconds), _UNDIAGNOSED
+            )
+            finding = replace(finding, causes=causes if causes or finished else None)
             remarks += [] if finished else ["time ran out before every known mistake was tried"]
     elif judgement.verdict is Verdict.CONSISTENT and not approximate:
         remarks.append(float64_remark(statement, link, _FLOAT64 * seconds))
-    if with_curves:
-        plain = {symbol: to_digits(x, 3) for symbol, x in ordinary(setting.axes, 1)[0].items()}
-        finding = replace(finding, curves=curves(pair, probe.point if probe else plain, _CURVES * seconds))
+    # A right formula's curve lies on the true one, and is not drawn.
+    if with_curves and (approximate or judgement.verdict is not Verdict.CONSISTENT):
+        usual = {symbol: to_digits(x, 3) for symbol, x in ordinary(setting.axes, 1)[0].items()}
+        finding = replace(finding, curves=curves(pair, probe.point if probe else usual, _CURVES * seconds))
     return replace(finding, remarks=tuple(filter(None, remarks)))
 
 

@@ -14,6 +14,8 @@ from frailty_sym.audit.formulas.search import Outcome, Pair
 from frailty_sym.audit.formulas.setting import Setting, settle
 from frailty_sym.audit.formulas.space import ordinary
 from frailty_sym.audit.formulas.verdict import judge_expression
+from frailty_sym.audit.mistakes.variants import target_of
+from frailty_sym.audit.text import plain
 from frailty_sym.catalog.conventions import conventions
 from frailty_sym.catalog.family import symbol_for
 from frailty_sym.catalog.formula import input_names
@@ -36,7 +38,7 @@ def _frailties(question: dict[str, Any]) -> list[Component]:
         given = read_component(Role.FRAILTY, question.pop("frailty"))
         if given.values or "." in given.family.name:
             return [given]
-        every = [each for each in every if getattr(each, "target", each).name == given.family.name]
+        every = [each for each in every if target_of(each).name == given.family.name]
     return [Component(Role.FRAILTY, each, {}) for each in every if not any(p.is_list for p in each.parameters)]
 
 
@@ -83,7 +85,8 @@ def find_matches(name: str, claim: Claim, seconds: float) -> Finding:
         raise unknown("key", key, _ARGUMENTS)
     # Programs differ on a name's range, so the text is read with nothing assumed of a parameter.
     known = {p.name: sp.Symbol(p.name, real=True) for part in (*frailties, *baselines) for p in part.family.parameters}
-    reading = claim.read(known | {key: symbol_for(key, each.domain) for key, each in _ARGUMENTS.items()})
+    known |= {key: symbol_for(key, each.domain) for key, each in _ARGUMENTS.items()}
+    reading = claim.read(known, at_most_one=("index",))
     expr, evidence, finished = reading.links[-1].expr, [], True
     matches: dict[str, None] = {}
     # Many conventions are one formula under different names.
@@ -93,7 +96,7 @@ def find_matches(name: str, claim: Claim, seconds: float) -> Finding:
             break
         family = setting.case.outline.frailty
         rule = tuple(getattr(family, "to_ours", {}).items())
-        same = (setting.case.quantity, getattr(family, "target", family), rule, claimed)
+        same = (setting.case.quantity, family and target_of(family), rule, claimed)
         if same not in judged:
             probe = Pair(setting, claimed, _SIFTING_SHARE * seconds).at(ordinary(setting.axes, 1)[0], _SIFTING_DIGITS)
             near = probe.outcome is not Outcome.DIFFERS and probe.true.is_finite() and probe.claimed.is_finite()
@@ -114,7 +117,7 @@ def find_matches(name: str, claim: Claim, seconds: float) -> Finding:
         message=f"it matches {count}" if matches else "it matches none of the formulas tried; name the quantity meant",
         remarks=remarks,
         language=claim.language,
-        read_as=str(expr).replace("**", "^"),
+        read_as=plain(expr),
         read_as_latex=write_expression(expr, "latex"),
         matches=tuple(matches),
     )

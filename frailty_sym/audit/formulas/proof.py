@@ -1,4 +1,4 @@
-"""Proves a claim equal to the truth on each part of its domain, under a time limit."""
+"""Proves a claim equal to the truth on each part of its domain."""
 
 from __future__ import annotations
 
@@ -13,9 +13,8 @@ from sympy.polys.polyerrors import BasePolynomialError
 
 from frailty_sym.audit.formulas.algebra import StuckError, reduced
 from frailty_sym.audit.formulas.rules import Rules
-from frailty_sym.audit.formulas.setting import Setting
+from frailty_sym.audit.formulas.setting import Setting, is_own
 from frailty_sym.audit.formulas.space import Axis, switches
-from frailty_sym.core.deadline import OverrunError, run_within
 from frailty_sym.core.errors import InputError
 
 _MOST_REGIONS = 36
@@ -89,27 +88,29 @@ def _ranging_over(low: Fraction | float, high: Fraction | float, whole: bool) ->
     return sp.Rational(high) - x if low == -math.inf else (sp.Rational(low) + sp.Rational(high) * x) / (1 + x)
 
 
-def proves(setting: Setting, claimed: sp.Expr, seconds: float) -> bool:
-    # The closed forms of a law of the claim's own come from SymPy's integrator, which is not trusted.
-    if setting.own or seconds <= 0:
+def _regions(setting: Setting, claimed: sp.Expr) -> list[Region]:
+    """None at all if there would be too many."""
+    true = setting.textbook()
+    fixed = claimed.xreplace({symbol: sp.Rational(x) for symbol, x in setting.fixed.items() if symbol.is_integer})
+    choices = [_parts(axis, fixed, true) for axis in setting.axes]
+    regions = []
+    for parts in itertools.product(*choices) if math.prod(map(len, choices)) <= _MOST_REGIONS else ():
+        chosen = list(zip(setting.axes, parts, strict=True))
+        exact = {axis.symbol: part for axis, part in chosen if isinstance(part, Fraction)}
+        values = setting.textbook_values(exact)
+        ranges = {
+            values[axis.symbol]: _ranging_over(*part, axis.whole) for axis, part in chosen if isinstance(part, tuple)
+        }
+        regions.append(Region(setting.textbook(exact), values, ranges))
+    return regions
+
+
+def proves(setting: Setting, claimed: sp.Expr) -> bool:
+    # The closed forms of a user's own family come from SymPy's integrator, which is not trusted.
+    if is_own(setting.case.frailty) or is_own(setting.case.baseline):
         return False
     try:
-        true = setting.textbook()
-        fixed = claimed.xreplace({symbol: sp.Rational(x) for symbol, x in setting.fixed.items() if symbol.is_integer})
-        choices = [_parts(axis, fixed, true) for axis in setting.axes]
-        if math.prod(map(len, choices)) > _MOST_REGIONS:
-            return False
-        regions = []
-        for parts in itertools.product(*choices):
-            chosen = list(zip(setting.axes, parts, strict=True))
-            exact = {axis.symbol: part for axis, part in chosen if isinstance(part, Fraction)}
-            values = setting.textbook_values(exact)
-            ranges = {
-                values[axis.symbol]: _ranging_over(*part, axis.whole)
-                for axis, part in chosen
-                if isinstance(part, tuple)
-            }
-            regions.append(Region(setting.textbook(exact), values, ranges))
-        return run_within(seconds, equal_on, claimed, regions)
-    except (OverrunError, InputError):
+        regions = _regions(setting, claimed)
+    except InputError:
         return False
+    return bool(regions) and equal_on(claimed, regions)

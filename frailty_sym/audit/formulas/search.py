@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from frailty_sym.audit.formulas.setting import Setting
-from frailty_sym.audit.formulas.space import Point, on_branches, ordinary, remote, rounder, switches
+from frailty_sym.audit.formulas.space import Axis, Point, on_branches, ordinary, remote, rounder, switches
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.evidence import Evidence, weakest
 from frailty_sym.engines.balls.functions import NAN, is_infinite
@@ -26,6 +26,7 @@ ORDINARY_POINTS = 8
 _LEAST_AGREEING_DIGITS = 15
 # A ball with a guessed tail counts only against a gap this many times its radius.
 _BEYOND_DOUBT = 10**10
+_HAIR = Fraction(1, 10**40)
 _NO_VALUE = Enclosure(NAN, Evidence.CERTIFIED)
 
 
@@ -171,18 +172,31 @@ class Search:
         seconds = seconds or self.pair.seconds / (8 if kind in (Kind.REMOTE, Kind.SPECIAL) else 1)
         probe = Pair(self.pair.setting, self.pair.claimed, seconds).at(point, digits)
         self.probes.append((kind, probe))
-        if probe.outcome is Outcome.DIFFERS and not self._is_isolated(point):
+        if probe.outcome is Outcome.DIFFERS and not self._is_isolated(probe):
             self.counterexample = probe
 
-    def _is_isolated(self, point: Point) -> bool:
-        """Whether the point is a round one that the formula has no branch for, and the formula is right beside it."""
+    def _beside(self, point: Point, axis: Axis, share: Fraction) -> list[Probe]:
+        x = point[axis.symbol]
+        places = (x + side * share * (abs(x) or 1) for side in (1, -1))
+        return [self.pair.at({**point, axis.symbol: y}, FINE_DIGITS) for y in places if axis.holds(y)]
+
+    def _is_isolated(self, probe: Probe) -> bool:
+        """Whether the formula is right beside the point, and has no value of its own for just that point."""
         branching = set().union(*(gap.free_symbols for gap in switches(self.pair.claimed)))
-        for axis in self.pair.setting.axes:
-            x = point[axis.symbol]
-            if not axis.whole and axis.symbol not in branching and x in axis.special():
-                beside = [y for y in (x + Fraction(abs(x) or 1) / (side * 9973) for side in (1, -1)) if axis.holds(y)]
-                if all(
-                    self.pair.at({**point, axis.symbol: y}, FINE_DIGITS).outcome is not Outcome.DIFFERS for y in beside
+        for axis in (axis for axis in self.pair.setting.axes if not axis.whole):
+            if axis.symbol in branching:
+                # Where the truth jumps, as a piecewise hazard does, the value from either side is a fair convention.
+                beside = self._beside(probe.point, axis, _HAIR)
+                gap = abs(probe.claimed - probe.true)
+                if all(each.outcome is Outcome.AGREES for each in beside) and any(
+                    gap.is_finite() and _BEYOND_DOUBT * abs(each.claimed - probe.claimed) < gap for each in beside
+                ):
+                    return True
+            elif probe.point[axis.symbol] in axis.special():
+                beside = self._beside(probe.point, axis, Fraction(1, 9973))
+                # (-x)^shape is real only at a whole shape, and is not right beside it.
+                if all(each.outcome is not Outcome.DIFFERS for each in beside) and not all(
+                    each.outcome is Outcome.NO_VALUE and self.pair.is_not_real(each.point) for each in beside
                 ):
                     return True
         return False
@@ -201,12 +215,12 @@ class Search:
         return [*self.having(Outcome.NO_VALUE, Kind.ORDINARY), *edges, *far]
 
     def _lacks_value_beside(self, point: Point) -> bool:
-        moved = {
-            axis.symbol: x + Fraction(abs(x) or 1) / 10**40
+        beside = {
+            axis.symbol: moved
             for axis in self.pair.setting.axes
-            if not axis.whole and axis.holds((x := point[axis.symbol]) + Fraction(abs(x) or 1) / 10**40)
+            if not axis.whole and axis.holds(moved := point[axis.symbol] + _HAIR * (abs(point[axis.symbol]) or 1))
         }
-        return self.pair.at({**point, **moved}, FINE_DIGITS).outcome is Outcome.NO_VALUE
+        return self.pair.at({**point, **beside}, FINE_DIGITS).outcome is Outcome.NO_VALUE
 
 
 def in_round_numbers(pair: Pair, found: Probe, until: float) -> Probe:

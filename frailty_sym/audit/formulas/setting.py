@@ -11,12 +11,19 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.audit.formulas.space import Axis, Point
+from frailty_sym.audit.mistakes.variants import target_of
 from frailty_sym.catalog.family import symbol_for
+from frailty_sym.catalog.registry import families
 from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.exact import read_scalar, write_scalar
 from frailty_sym.model.case import Case, pose
 from frailty_sym.model.component import Component
+
+
+def is_own(given: object) -> bool:
+    """Whether it is a frailty or a baseline of a family that the user has defined."""
+    return isinstance(given, Component) and target_of(given.family) not in families(given.role)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from frailty_sym.audit.formulas.claim import Statement
 from frailty_sym.audit.formulas.realness import run_in_float64
 from frailty_sym.audit.formulas.search import is_sharp, value_of
 from frailty_sym.audit.formulas.space import Point, describe, ordinary, to_digits
+from frailty_sym.audit.text import plain
 from frailty_sym.catalog.functions import Primitive, expm1, exprel, log1p
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Node, Shown
 from frailty_sym.core.errors import InputError
@@ -52,8 +53,8 @@ def _with_log1p(expr: Any, point: Point) -> Any:
     if isinstance(expr, exprel):
         return expm1(args[0]) / args[0]
     if isinstance(expr, Primitive) and not isinstance(expr, log1p | expm1):
-        plain = expr.func(*args).textbook()
-        return plain.replace(
+        written_out = expr.func(*args).textbook()
+        return written_out.replace(
             lambda each: isinstance(each, sp.log) and 1 in each.args[0].args and each.args[0].is_Add,
             lambda each: log1p(each.args[0] - 1),
         )
@@ -72,7 +73,7 @@ def _stable_form(statement: Statement, point: Point, true: float) -> str:
     form = _with_log1p(formula.expr, point).xreplace(defaults)
     if not form.has(sp.nan, sp.Sum, sp.Integral, sp.RisingFactorial):
         with suppress(InputError):
-            link = read_formula(text := str(form).replace("**", "^"), "r", {}, formula.symbols).links[0]
+            link = read_formula(text := plain(form), "r", {}, formula.symbols).links[0]
             if _error(statement, link, point, true) < _KEPT:
                 return f"a stable form is {text}"
     return "`frailty-sym eval --float` gives the value to compare with"

@@ -23,10 +23,12 @@ from frailty_sym.audit.formulas.setting import Setting
 from frailty_sym.audit.formulas.space import Axis, describe
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Verdict
+from frailty_sym.core.worker import step
 from frailty_sym.engines.balls.rounding import BITS_PER_DIGIT
 
 # Shares of the time limit.
-_FIRST_SEARCH, _PROOF, _ONE_VALUE, _SEARCH, _ROUNDING = 0.015, 0.3, 0.1, 0.15, 0.05
+_FIRST_SEARCH, _PROOF, ONE_VALUE, _SEARCH, _ROUNDING = 0.015, 0.3, 0.1, 0.15, 0.05
+_SLIGHT = 1e-4  # A relative gap.
 
 
 class Judgement(NamedTuple):
@@ -39,13 +41,12 @@ class Judgement(NamedTuple):
 
 
 def judge_expression(setting: Setting, claimed: sp.Expr, seconds: float) -> Judgement:
-    search, proved = Search(Pair(setting, claimed, _ONE_VALUE * seconds)), False
+    search, proved = Search(Pair(setting, claimed, ONE_VALUE * seconds)), False
     search.run(time.monotonic() + _FIRST_SEARCH * seconds, at_least=3)
     if not search.counterexample:
         # A closed form with no value anywhere may divide by a hidden 0. An integral may just be slow.
-        proved = bool(search.having(Outcome.AGREES) or claimed.has(sp.Integral)) and proves(
-            setting, claimed, _PROOF * seconds
-        )
+        if search.having(Outcome.AGREES) or claimed.has(sp.Integral):
+            proved = step("proof", _PROOF * seconds, lambda: proves(setting, claimed), otherwise=False)
         if not proved:
             search.run(time.monotonic() + _SEARCH * seconds, at_least=ORDINARY_POINTS + 1 - len(search.probes))
             search.go_deeper()
@@ -64,6 +65,8 @@ def judge_expression(setting: Setting, claimed: sp.Expr, seconds: float) -> Judg
     enough = 2 * len(search.having(Outcome.AGREES, Kind.ORDINARY)) >= tried
     if not (enough and search.covered) or search.having(Outcome.UNKNOWN, Kind.BRANCH):
         found = f"only {len(agreeing)} of {len(search.probes)} points could be checked"
+        if enough and not search.covered:
+            found = f"it agrees at {len(agreeing)} points, but time ran out before each of its branches was tried"
         return Judgement(Verdict.UNDECIDED, None, f"{found}; allow more time, or narrow the claim with domain")
     digits = [_digits(probe) for probe in agreeing]
     span = f"{min(digits)} to {max(digits)}" if min(digits) < max(digits) else str(min(digits))
@@ -86,12 +89,17 @@ def _refuted(search: Search, found: Probe, seconds: float) -> Judgement:
     remarks = [remark for axis in search.pair.setting.axes if (remark := _by_order(search.pair, found, axis, seconds))]
     if not found.true.is_finite():
         remarks.append("if the formula is claimed only where the quantity is finite, say so with domain")
+    elif abs(found.claimed - found.true) < _SLIGHT * abs(found.true):
+        remarks.append(
+            "the gap there is slight, as from a rounded constant or a cut-off for small values; "
+            "if that is meant, add approximation = true and a tolerance"
+        )
     return Judgement(Verdict.INCONSISTENT, found.evidence, message, tuple(remarks), found)
 
 
 def _by_order(pair: Pair, found: Probe, axis: Axis, seconds: float) -> str:
     until = time.monotonic() + seconds
-    orders = filter(axis.holds, (Fraction(axis.low) + step for step in range(5))) if axis.whole else ()
+    orders = filter(axis.holds, (Fraction(axis.low) + k for k in range(5))) if axis.whole else ()
     outcomes = {
         str(order): pair.at({**found.point, axis.symbol: order}, found.digits).outcome
         for order in orders

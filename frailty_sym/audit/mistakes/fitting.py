@@ -36,14 +36,14 @@ class Diagnosis:
     remarks: tuple[str, ...] = ()
 
 
-def as_float(number: Fraction | float) -> float:
+def _as_float(number: Fraction | float) -> float:
     return float(number) if -1e308 < number < 1e308 else math.inf if number > 0 else -math.inf
 
 
 class _Trial:
     def __init__(self, case: Case, printed: Printed, true: float, seconds: float) -> None:
         self.case, self.true, self.inputs = case, true, case.inputs()
-        self.low, self.high = map(as_float, printed.allowed)
+        self.low, self.high = map(_as_float, printed.allowed)
         self.spread = rough_spread(case.formula.expr, self.inputs, true)
         self.deadline, self.finished = time.monotonic() + seconds, True
 
@@ -94,7 +94,7 @@ def _overstatement(case: Case) -> str:
 
 
 def diagnose(case: Case, printed: Printed, value: Value, seconds: float) -> Diagnosis:
-    true, claimed = float(value), as_float(printed.shown)
+    true, claimed = float(value), _as_float(printed.shown)
     if (true == 0 and value.text != "0") or (math.isinf(true) and not value.is_infinite):
         return Diagnosis(remarks=("No cause was looked for, since the value is beyond the range of float64.",))
     size = error_size(claimed, true, case.quantity.name)

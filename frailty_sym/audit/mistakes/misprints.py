@@ -13,14 +13,21 @@ from frailty_sym.parse.printed import Printed
 
 _HALF = Fraction(1, 2)
 _NUMBERS = {2: "", 10: " (a misplaced decimal point)", 100: " (a percentage for a proportion, or the reverse)"}
-_TIME_UNITS = {12: " (months and years)"}
+_TIME_UNITS = {12: " (months and years)", 1000: " (a rate per 1,000, or a separator of thousands)"}
 _IN_TIME = ("rmst", "rmst_gain", "mean", "quantile", "hazard", "density", "qalys", "constant_hr_rmst")
 _FACTORS = ("hr", "variance", "sigma2", "theta", "shape", "rate", "scale", "t", "h0")
+_NOISE = Fraction(1, 10**14)
+_EPSILON = tuple(map(Fraction, ("2e-16", "2.2e-16", "2.22e-16")))
+FLOAT_NOISE = Cause("float64-noise", "More digits were printed than float64 arithmetic keeps.")
 
 
 def roundings(printed: Printed, true: Fraction) -> Iterator[Cause]:
     if printed.relation or isinstance(printed.shown, float) or printed.shown * true < 0:
         return
+    if abs(printed.shown - true) < _NOISE * abs(true):
+        yield FLOAT_NOISE
+    if true < printed.shown and printed.shown in _EPSILON:
+        yield Cause("machine-epsilon", "R prints any smaller p-value as <2.2e-16, and the < was left out.")
     size, shown = abs(true) / printed.unit, abs(printed.shown) / printed.unit
     if math.floor(size) == shown:
         yield Cause("truncation", "The value was cut off after the last digit shown, not rounded.")

@@ -132,6 +132,13 @@ _SWAPS = (
         _discounted,
     ),
     _Swap(
+        "discount-as-percent",
+        "The discount was taken as a percentage, so that 3.5 meant 0.035.",
+        _AREAS,
+        _argument("discount", lambda discount: discount / 100),
+        _discounted,
+    ),
+    _Swap(
         "plain-chi-squared",
         "The statistic was referred to chi-squared with 1 df, which doubles the p-value of this boundary test.",
         "lrt_pvalue",
