@@ -24,7 +24,7 @@ TRANSFORMS = {
 }
 
 
-@pytest.mark.parametrize("bits", [32, 100])
+@pytest.mark.parametrize("bits", [48, 112])
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_shared_rule_holds_the_transform(name, bits, monkeypatch):
     function, start, end, closed = TRANSFORMS[name]
