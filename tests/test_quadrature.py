@@ -23,6 +23,7 @@ GAMMA, UNIT = "gamma(variance=0.5)", "exponential(rate=1)"
 CURE = "discrete(values=[0, 1, 3], weights=[0.25, 0.5, 0.25])"
 MIXTURE = "discrete(values=[0.5, 2], weights=[0.5, 0.5])"
 POISSON = "pvf(variance=1, index=-1)"  # Poisson(2) many exponential jumps of rate 2
+STABLE = "positive_stable(index=0.5)"
 SPLINE = "(gamma=[-2, 1.3, 0.02], knots=[-1, 0.5, 2])"
 
 
@@ -116,6 +117,11 @@ CLOSED_FORMS = [
     ("hazard", GAMMA, "weibull(shape=0.5, scale=1)", "t=0", lambda: mp.inf),
     ("hazard", GAMMA, "gamma(shape=1, rate=3)", "t=0", lambda: 3),
     ("hazard", GAMMA, "loglogistic(shape=1, scale=4)", "t=0", lambda: 0.25),
+    ("hazard", STABLE, "weibull(shape=2, scale=3)", "t=0 hr=4", lambda: R(2) / 3),
+    ("hazard", STABLE, "weibull(shape=1.5, scale=3)", "t=0", lambda: mp.inf),
+    ("hazard", STABLE, "gamma(shape=2, rate=3)", "t=0", lambda: 3 / mp.sqrt(2)),
+    ("hazard", STABLE, "loglogistic(shape=2, scale=4)", "t=0", lambda: 0.25),
+    ("hazard", STABLE, "lognormal(meanlog=0, sdlog=1)", "t=0", lambda: 0),
     ("marginal_hr", "inverse_gaussian(variance=1)", "gompertz(shape=1, rate=1)", "t=800 hr=4", lambda: 2),
     ("marginal_hr", "positive_stable(index=0.5)", UNIT, "t=0 hr=4", lambda: 2),
     ("marginal_hr_limit", "gamma(variance=1e-18)", None, "hr=4", lambda: 1),
@@ -140,6 +146,13 @@ CLOSED_FORMS = [
     ("rmst", "none", "piecewise(breaks=[1, 2], rates=[0, 1, 0])", "t=5", lambda: 2 + 2 / mp.e),
     ("rmst_gain", GAMMA, UNIT, "t=inf hr=0.5", lambda: 2),
     ("rmst_gain", "none", "piecewise(breaks=[1], rates=[0, 1])", "t=2 hr=2", lambda: 1 / mp.e - (1 + mp.e**-2) / 2),
+    ("constant_hr_gain", GAMMA, UNIT, "t=inf hr=0.75", lambda: 2),
+    ("constant_hr_excess", GAMMA, UNIT, "t=inf hr=2", lambda: R(-1) / 3),
+    ("constant_hr_excess", "gamma(variance=1e-60)", UNIT, "t=inf hr=0.5", lambda: R("2e-60")),
+    ("constant_hr_excess", "none", UNIT, "t=3 hr=0.5", lambda: 0),
+    ("log_survival", "positive_stable(index=0.5)", "frechet(shape=1, scale=1e50)", "t=1", lambda: -mp.exp(-R("5e49"))),
+    ("quantile", "none", "lognormal(meanlog=0, sdlog=1e-70)", "p=0.5 hr=1e-140", lambda: mp.exp(mp.sqrt(mp.ln(4)))),
+    ("cumulative_hazard", "none", "lognormal(meanlog=-1e130, sdlog=1)", "t=1", lambda: R("5e259")),
     ("qalys", "none", UNIT, "t=2 utilities=[1, 0.5, 9] utility_breaks=[1, 3]", lambda: 1 - (mp.e**-1 + mp.e**-2) / 2),
     ("mean", "gamma(variance=0.9999999999)", UNIT, "", lambda: R("1e10")),
     ("mean", "gamma(variance=1)", UNIT, "", lambda: mp.inf),
@@ -211,6 +224,19 @@ def test_baselines(baseline, t):
 
     assert_agrees(run("cumulative_hazard", "none", baseline, f"t={t}"), cumulative(R(t)))
     assert_agrees(run("hazard", "none", baseline, f"t={t}"), mp.diff(cumulative, R(t)))
+
+
+def test_the_error_of_a_root_is_not_hidden_by_passes_that_share_it():
+    """The root is raised to a power of 1e50, so it is needed to 50 more digits than were asked for."""
+    result = run("quantile", MIXTURE, "weibull(shape=1e-50, scale=1)", "p=0.5")
+    level = mp.findroot(lambda u: mp.exp(-u / 2) + mp.exp(-2 * u) - 1, 0.6)
+    assert_agrees(result, level ** R(10**50))
+
+
+def test_a_hundred_digits():
+    tail = run("survival", "none", "gamma(shape=3, rate=1)", "t=5", digits=100)
+    assert abs(tail.value * tail.value.context.exp(5) - 18.5) < 1e-98
+    assert abs(run("marginal_hr_limit", "lognormal(sigma2=1)", arguments="hr=2", digits=100).value - 1) < 1e-100
 
 
 def test_an_area_over_a_baseline_that_is_itself_an_integral():

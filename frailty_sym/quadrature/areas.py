@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
 
 from frailty_sym.core.errors import UndefinedError
 from frailty_sym.quadrature.baselines import Baseline
@@ -15,6 +17,16 @@ from frailty_sym.quadrature.run import Real, not_reached
 ONE = Fraction(1)
 
 
+class Curve(NamedTuple):
+    """S(t, hr)^power."""
+
+    hr: Fraction = ONE
+    power: Fraction = ONE
+
+
+UNTREATED = Curve()
+
+
 class Areas:
     """Discounted areas for one model."""
 
@@ -22,50 +34,83 @@ class Areas:
         self._law, self._baseline, self._run, self._ctx = law, baseline, law.run, law.ctx
         self._rate = self._ctx.log1p(self._run.real(discount))
 
-    def under(self, start: Real, end: Real, hr: Fraction = ONE, power: Fraction = ONE) -> Real:
-        """The area under S(t, hr)^power from start to end."""
-        if self._diverges(end, hr, power):
+    def under(self, start: Real, end: Real, curve: Curve) -> Real:
+        """The area under the curve from start to end."""
+        if self._diverges(end, curve):
             return self._ctx.inf
-        ratio, times = self._run.real(hr), self._run.real(power)
+        hr, power = self._run.real(curve.hr), self._run.real(curve.power)
 
         def log_curve(t: Real) -> Real:
-            return -times * self._law.rough_exponent(ratio * self._baseline.cumulative(t))
+            return -power * self._law.rough_exponent(hr * self._baseline.cumulative(t))
 
-        with self._run.finer(self._ctx.mag(times) - 4):
-            return self._integrate(log_curve, lambda _: 1, start, end, [ratio * times])
+        with self._run.finer(self._ctx.mag(power) - 4):
+            return self._integrate(log_curve, None, start, end, [hr * power])
 
-    def gain(self, end: Real, hr: Fraction) -> Real:
-        """The area between S(t, hr) and S(t, 1), signed. Subtracting inside the integral keeps small gains exact."""
-        ctx, run = self._ctx, self._run
-        treated, untreated = self._diverges(end, hr, ONE), self._diverges(end, ONE, ONE)
-        if treated and untreated:
+    def between(self, end: Real, first: Curve, second: Curve) -> Real:
+        """The first curve's area less the second's. Subtracting inside the integral keeps small differences exact."""
+        ctx, run, law = self._ctx, self._run, self._law
+        diverges = self._diverges(end, first), self._diverges(end, second)
+        if all(diverges):
             raise UndefinedError("both mean times are infinite, so they have no difference; give a finite t")
-        if treated or untreated:
-            return ctx.inf if treated else ctx.ninf
-        if hr == 1 or not end or self._law.atom_reaches(ONE) or self._baseline.is_zero_until(end):
+        if any(diverges):
+            return ctx.inf if diverges[0] else ctx.ninf
+        # S(t, hr) falls with hr, and by Jensen's inequality S(t, 1)^hr lies beyond it, away from S(t, 1).
+        slopes = [curve.hr * curve.power for curve in (first, second)]
+        alike = slopes[0] == slopes[1]
+        if first == second or (alike and (law.degenerate or not slopes[0])):
             return ctx.zero
-        low, high = sorted((run.real(hr), ctx.one))
-        lost = -ctx.mag(run.real(abs(hr - 1))) - 3
+        if not end or law.atom_reaches(ONE) or self._baseline.is_zero_until(end):
+            return ctx.zero
+        upper, lower = sorted((first, second), key=lambda curve: (curve.hr * curve.power, curve.power))
+        (hr, power), (other_hr, other_power) = ([run.real(number) for number in curve] for curve in (upper, lower))
 
+        def exponents_at(level: Real) -> tuple[Real, Real]:
+            """-log of the upper curve, and how much more that of the lower is."""
+            exponent = law.exponent(hr * level)
+            other = exponent if hr == other_hr else law.exponent(other_hr * level)
+            return power * exponent, other_power * other - power * exponent
+
+        rates = [hr * power, other_hr * other_power]
+        lost = self._bits_lost(exponents_at, end, rates)
+
+        @cache
         def exponents(t: Real) -> tuple[Real, Real]:
+            level = self._baseline.cumulative(t)
             with run.finer(lost):
-                level = self._baseline.cumulative(t)
-                upper = self._law.exponent(low * level)
-                return upper, self._law.exponent(high * level) - upper
+                return exponents_at(level)
 
         def log_gap(t: Real) -> Real:
-            upper, gap = exponents(t)
-            return ctx.ln(-ctx.expm1(-min(max(gap, 0), ctx.prec))) - upper
+            exponent, gap = exponents(t)
+            return ctx.ln(-run.expm1(-gap)) - exponent if 0 < gap < ctx.prec else -exponent if gap > 0 else ctx.ninf
 
-        run.resolve(ctx.ldexp(1, lost))
         area = self._integrate(
-            log_gap, lambda t: min(1, sum(exponents(t))), ctx.zero, end, [low, high], lambda t: -exponents(t)[0]
+            log_gap, lambda t: min(1, sum(exponents(t))), ctx.zero, end, rates, lambda t: -exponents(t)[0]
         )
         if not area:
             raise not_reached("the gain is too small to integrate; give a later time")
-        return area if hr < 1 else -area
+        return area if upper == first else -area
 
-    def _diverges(self, end: Real, hr: Fraction, power: Fraction) -> bool:
+    def _bits_lost(self, exponents_at: Callable[[Real], tuple[Real, Real]], end: Real, rates: Sequence[Real]) -> int:
+        """What subtracting the exponents loses where the curves fall. Too few bits show as a rough integrand."""
+        ctx, run = self._ctx, self._run
+        horizon, run.scanning = min(end, 1 / self._rate) if self._rate > 0 else end, True
+        reached = self._baseline.cumulative(horizon) if ctx.isfinite(horizon) else ctx.inf
+        reached = reached or (self._baseline.cumulative(end) if ctx.isfinite(end) else ctx.inf)
+        lost = 0
+        for level in {min(reached, 1 / (max(rates) * z)) for z in self._law.scales()} - {0}:
+            while True:  # `finer` sets a limit
+                run.resolve(ctx.ldexp(1, lost))
+                with run.finer(lost):
+                    exponent, gap = exponents_at(level)
+                found = ctx.mag(exponent) - ctx.mag(gap) if gap > 0 else run.bits + lost
+                if found < lost + run.bits - 16:
+                    break
+                lost = found
+            lost = max(lost, found - 4)
+        run.resolve(ctx.ldexp(1, lost))
+        return lost
+
+    def _diverges(self, end: Real, curve: Curve) -> bool:
         if self._ctx.isfinite(end) or self._rate > 0:
             return False
         if self._rate < 0:
@@ -73,7 +118,7 @@ class Areas:
         law, baseline = self._law.growth, self._baseline.growth
         if law is None or baseline is None:
             return BOUNDED in (law, baseline) or bool(self._law.log_atom() > self._ctx.ninf)
-        return not area_is_finite(law, baseline, hr, power)
+        return not area_is_finite(law, baseline, *curve)
 
     def _knees(self, hrs: Sequence[Real], end: Real) -> list[Real]:
         """The log times near which the curves fall."""
@@ -93,13 +138,16 @@ class Areas:
     def _integrate(
         self,
         log_curve: Function,
-        before: Function,
+        before: Function | None,
         start: Real,
         end: Real,
         hrs: Sequence[Real],
         log_after: Function | None = None,
     ) -> Real:
-        """`before(t)` bounds the curve up to t, and `log_after(t)` its logarithm from t on (by default, itself)."""
+        """`before(t)` bounds the curve up to t, and `log_after(t)` its logarithm from t on.
+
+        Without them the curve falls from 1, and so bounds itself.
+        """
         ctx, run = self._ctx, self._run
         if start >= end:
             return ctx.zero
@@ -109,7 +157,15 @@ class Areas:
         def discounted(log_function: Function, x: Real) -> Real:
             t = ctx.exp(x)
             run.resolve(x)
-            return run.weight(-self._rate * t) and run.weight(x + log_function(t) - self._rate * t)
+            discount = self._rate * t
+            return ctx.zero if discount > 2**64 else run.weight(x + log_function(t) - discount)
+
+        def left_remainder(x: Real) -> Real:
+            t = ctx.exp(x)
+            if before is not None:
+                return t * before(t) * boost
+            # Up to t the area is taken as t. The curve and the discount are monotone, which bounds the error.
+            return abs(t - integral.at(x)) + (2 * t * run.expm1(-self._rate * t) if self._rate < 0 else 0)
 
         def right_remainder(x: Real) -> Real:
             if ctx.isfinite(last):
@@ -126,7 +182,10 @@ class Areas:
         edges = sorted({*marks, *([first] if start else [])}) or [last if last < 64 else ctx.zero]
         integral = Integral(run, lambda x: discounted(log_curve, x)).cover(edges)
         if not start:
-            integral.extend(edges[0], ctx.mpf(-2), remainder=lambda x: ctx.exp(x) * before(ctx.exp(x)) * boost)
+            stride = ctx.mpf(-2)
+            while integral.at(edges[0] + stride) < ctx.ldexp(integral.at(edges[0]), -run.bits):
+                stride /= 8  # a gain very early in time comes almost all from its last moment
+            integral.extend(edges[0], stride, remainder=left_remainder)
         if edges[-1] < last:
             integral.extend(edges[-1], ctx.one, last if ctx.isfinite(last) else None, right_remainder)
-        return integral.value()
+        return integral.value() + (0 if start or before else ctx.exp(integral.edges[0]))

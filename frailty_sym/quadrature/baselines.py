@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 
-from frailty_sym.quadrature.growth import BOUNDED, Growth
+from frailty_sym.quadrature.growth import BOUNDED, FLAT, Growth, Onset
 from frailty_sym.quadrature.roots import crossing
 from frailty_sym.quadrature.run import Real, Run, not_reached
 
@@ -25,7 +25,7 @@ class Baseline(ABC):
 
     @abstractmethod
     def hazard(self, t: Real) -> Real:
-        """h0, for 0 <= t < inf."""
+        """h0, for 0 < t < inf."""
 
     def total(self) -> Real:
         """H0 at infinity."""
@@ -42,9 +42,11 @@ class Baseline(ABC):
         ctx, self.run.scanning = self.ctx, True
         return crossing(self.run, lambda x: ctx.ln(self.cumulative(ctx.exp(x)) / level), ctx.zero, ctx.one, rough)
 
-    def hazard_at_zero(self, order: Fraction, factor: Real) -> Real:
-        """h0(0), where H0 starts as factor t^order."""
-        return factor if order == 1 else self.ctx.zero if order > 1 else self.ctx.inf
+    def onset(self) -> Onset:
+        raise not_reached("how a user's cumulative hazard starts is not known; give a time above 0")
+
+    def hazard_at_zero(self) -> Real:
+        return self.onset().slope(self.ctx)
 
 
 class Weibull(Baseline):
@@ -61,7 +63,10 @@ class Weibull(Baseline):
         return self._rate * (t / self._scale) ** self._shape
 
     def hazard(self, t: Real) -> Real:
-        return self._shape * self.cumulative(t) / t if t else self.hazard_at_zero(self._order, self._rate / self._scale)
+        return self._shape * self.cumulative(t) / t
+
+    def onset(self) -> Onset:
+        return Onset(self._order, self.cumulative(self.ctx.one))
 
     def total(self) -> Real:
         return self._rate and self.ctx.inf
@@ -78,10 +83,13 @@ class Gompertz(Baseline):
     def cumulative(self, t: Real) -> Real:
         power = max(self._shape * t, -self.ctx.prec)
         self.run.resolve(power)
-        return self._rate * self.ctx.expm1(power) / self._shape
+        return self._rate * self.run.expm1(power) / self._shape
 
     def hazard(self, t: Real) -> Real:
         return self._rate * self.run.exp(self._shape * t)
+
+    def onset(self) -> Onset:
+        return Onset(Fraction(1), self._rate)
 
     def total(self) -> Real:
         return self.ctx.inf if self._shape > 0 else -self._rate / self._shape
@@ -104,6 +112,9 @@ class Piecewise(Baseline):
 
     def hazard(self, t: Real) -> Real:
         return self._rates[bisect_right(self._starts, t) - 1]
+
+    def onset(self) -> Onset:
+        return Onset(Fraction(1), self.hazard(self.ctx.zero))
 
     def total(self) -> Real:
         return self.ctx.inf if self._rates[-1] else self._reached[-1]
@@ -129,44 +140,52 @@ class Linked(Baseline):
         return self._slope * (x - self._location), self._slope
 
     def _linked(self, w: Real) -> Real:
-        ctx = self.ctx
+        ctx, run = self.ctx, self.run
         if self._link == "hazard":
             return ctx.exp(w)
         if self._link == "odds":
-            return ctx.log1p(ctx.exp(w))
+            return run.log1p(ctx.exp(w))
         if self._link == "normal":
-            return -ctx.ln(normal_cdf(self.run, -w)) if w > 0 else -ctx.log1p(-normal_cdf(self.run, w))
+            return -log_normal_cdf(run, -w) if w > 0 else -run.log1p(-run.early(log_normal_cdf(run, w)))
         level = ctx.exp(-w)  # Frechet: F = exp(-level)
-        return -ctx.ln(-ctx.expm1(-level)) if level < 1 else -ctx.log1p(-self.run.early(-level))
+        return -ctx.ln(-run.expm1(-level)) if level < 1 else -run.log1p(-run.early(-level))
 
     def cumulative(self, t: Real) -> Real:
         return self._linked(self.index(self.ctx.ln(t))[0])
 
+    def onset(self) -> Onset:
+        if self._link in ("normal", "frechet"):
+            return FLAT
+        x = min(self.corners, default=self.ctx.zero)
+        return Onset(self._first_slope, self.ctx.exp(self.index(x)[0] - self._slope * x))
+
     def hazard(self, t: Real) -> Real:
         ctx = self.ctx
-        if not t:
-            if self._link in ("normal", "frechet"):
-                return ctx.zero
-            x = min(self.corners, default=ctx.zero)
-            return self.hazard_at_zero(self._first_slope, ctx.exp(self.index(x)[0] - x))
         w, slope = self.index(ctx.ln(t))
         if self._link == "hazard":
             rate = ctx.exp(w)
         elif self._link == "odds":
             rate = 1 / (1 + ctx.exp(-w))
         elif self._link == "normal":
-            rate = self.run.exp(-w * w / 2) / (ctx.sqrt(2 * ctx.pi) * normal_cdf(self.run, -w))
+            self.run.resolve(w * w)
+            rate = ctx.exp(-w * w / 2 - log_normal_cdf(self.run, -w)) / ctx.sqrt(2 * ctx.pi)
         else:
             self.run.resolve(ctx.exp(-w))
-            rate = ctx.exp(-w) / ctx.expm1(ctx.exp(-w))
+            rate = ctx.exp(-w) / self.run.expm1(ctx.exp(-w))
         return rate * slope / t
 
 
-def normal_cdf(run: Run, w: Real) -> Real:
-    if abs(w) > 2**400:  # erfc passes its argument through a float
-        raise not_reached("a normal deviate is too far out")
+def log_normal_cdf(run: Run, w: Real) -> Real:
+    ctx = run.ctx
+    if w > 0:
+        return run.log1p(-run.weight(log_normal_cdf(run, -w)))
+    if ctx.mag(w) > 32:  # erfc would pass w through a float; here Laplace's continued fraction gains 64 bits a term
+        ratio = -w
+        for k in range(ctx.prec // 48 + 1, 0, -1):
+            ratio = k / ratio - w
+        return -w * w / 2 - ctx.ln(ratio * ctx.sqrt(2 * ctx.pi))
     run.spend(25)
-    return run.ctx.erfc(-w / run.ctx.sqrt(2)) / 2
+    return ctx.ln(ctx.erfc(-w / ctx.sqrt(2)) / 2)
 
 
 class Spline(Linked):

@@ -12,6 +12,8 @@ from frailty_sym.quadrature.panels import Function, Integral, whole_line
 from frailty_sym.quadrature.roots import crossing
 from frailty_sym.quadrature.run import Real, Run
 
+MAX_MOMENTS = 12
+
 
 def median_ratio(run: Run, ratio_density: Function, width: Real) -> Real:
     """The median of exp|D|, from the density of D = log Z1 - log Z2, which is even."""
@@ -67,6 +69,7 @@ class KernelLaw(DensityLaw):
         super().__init__(run)
         self._kernels: dict[int, Kernel] = {}
         self._moments: dict[tuple[Real, Real, int], Real] = {}
+        self._means: dict[int, list[Real]] = {}
         kernel = self.kernel
         run.resolve(kernel.constant, kernel.a, kernel.b, kernel.c, kernel.d)
         self._peak = kernel.peak(run)
@@ -89,11 +92,28 @@ class KernelLaw(DensityLaw):
             self._moments[key] = self.kernel.tilted(n, u).log_integral(self.run)
         return self._moments[key]
 
+    def _log_laplace_near_zero(self, u: Real) -> Real:
+        """From the moments, or None if that would take many. The series alternates, so each term bounds the rest."""
+        ctx, means = self.ctx, self._means.setdefault(self.run.bits, [])
+        total, term = ctx.zero, ctx.one
+        for order in range(MAX_MOMENTS):
+            if order == len(means):
+                means.append(-self.tilted_mean(order, 0) / (order + 1))
+            ratio = u * means[order]
+            if ctx.mag(ratio) > -self.run.bits // MAX_MOMENTS:
+                break
+            term *= ratio
+            if order and ctx.mag(term) < ctx.mag(total) - self.run.bits - 8:
+                return self.run.log1p(total)
+            total += term
+        return None
+
     def log_laplace(self, u: Real) -> Real:
-        first = u * self.tilted_mean(0, 0)
-        if u * self.tilted_mean(1, 0) < self.run.tolerance / 256:  # 1 - L lies within u^2 E Z^2 / 2 of u E Z
-            return -first
-        lost = max(0, -self.ctx.mag(first) - 3)
+        if not u:
+            return self.ctx.zero
+        if (value := self._log_laplace_near_zero(u)) is not None:
+            return value
+        lost = max(0, -self.ctx.mag(u * self.tilted_mean(0, 0)) - 3)
         while True:  # near L = 1, integrate to as many more bits as the logarithm loses; `finer` sets a limit
             with self.run.finer(lost):
                 value = self.log_moment(0, u)
@@ -102,7 +122,7 @@ class KernelLaw(DensityLaw):
             lost = 2 * lost + 16
 
     def rough_exponent(self, u: Real) -> Real:
-        return -self.log_moment(0, u)
+        return -(self._log_laplace_near_zero(u) or self.log_moment(0, u)) if u else u
 
     def _density(self, y: Real) -> Real:
         ctx, peak = self.ctx, self._peak

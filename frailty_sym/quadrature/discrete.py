@@ -54,7 +54,7 @@ class Discrete(Law):
         ctx, rough = self.ctx, self.log_moment(0, u)
         if rough < -(2**-20):
             return rough
-        return ctx.log1p(ctx.fsum(weight * ctx.expm1(-min(u * z, ctx.prec)) for z, weight in self._atoms))
+        return self.run.log1p(ctx.fsum(weight * self.run.expm1(-min(u * z, ctx.prec)) for z, weight in self._atoms))
 
     def rough_exponent(self, u: Real) -> Real:
         return -self.log_moment(0, u)

@@ -1,10 +1,14 @@
-"""Whether a mean survival time is finite. Numbers cannot show this, so it is decided from orders of growth."""
+"""Whether a mean time, or a hazard at time 0, is finite. Numbers cannot show this, so orders of growth decide it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
+
+from mpmath import MPContext
+
+from frailty_sym.quadrature.run import Real
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,22 @@ class Growth:
 
 
 BOUNDED = Growth("bounded")
+
+
+@dataclass(frozen=True)
+class Onset:
+    """A cumulative hazard that starts as factor t^order."""
+
+    order: Fraction
+    factor: Real
+
+    def slope(self, ctx: MPContext) -> Real:
+        if not self.factor or self.order > 1:
+            return ctx.zero
+        return self.factor if self.order == 1 else ctx.inf
+
+
+FLAT = Onset(Fraction(1), 0)  # slower than any power
 
 
 def area_is_finite(exponent: Growth, baseline: Growth, hr: Fraction, power: Fraction) -> bool:

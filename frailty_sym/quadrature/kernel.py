@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
-from mpmath.libmp import to_fixed
 from mpmath.libmp.libelefun import exp_fixed, ln2_fixed
 
 from frailty_sym.quadrature.run import Real, Run, not_reached
@@ -99,9 +98,7 @@ class Peak:
         for _ in range(MAX_HALVINGS):
             with ctx.workprec(scale):
                 factors = tuple(_split(factor * step * step) for factor in (self.b, self.c, self.d))
-            even, odd, nodes = _sums(
-                factors, int(to_fixed(step._mpf_, 2 * scale)) if step > ctx.eps**2 else 0, scale, stretched
-            )
+            even, odd, nodes = _sums(factors, step.to_fixed(2 * scale) if step > ctx.eps**2 else 0, scale, stretched)
             run.spend(nodes // 2)
             # Halving the step squares the error, and even - odd is the error at twice the step.
             if abs(even - odd) <= even >> (bits * 9 // 20):
@@ -112,7 +109,7 @@ class Peak:
 
 def _split(factor: Real) -> tuple[int, int]:
     """A factor below one, as an integer and a right shift."""
-    return int(factor.man), min(-int(factor.exp), 2**30)
+    return factor.man, min(-int(factor.exp), 2**30)
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from fractions import Fraction
 
+from frailty_sym.quadrature.baselines import Baseline
 from frailty_sym.quadrature.growth import Growth
 from frailty_sym.quadrature.panels import whole_line
 from frailty_sym.quadrature.roots import crossing
@@ -57,6 +58,9 @@ class Law(ABC):
         mean = self.tilted_mean(n, u)
         return mean if self.ctx.isinf(mean) else mean * self.run.difference(self.tilted_mean(n + 1, u), mean)
 
+    def hazard_at_zero(self, hr: Real, baseline: Baseline) -> Real:
+        return hr * baseline.hazard_at_zero() * self.tilted_mean(0, self.ctx.zero)
+
     def hazard_ratio(self, hr: Real, u: Real) -> Real:
         return hr * self.tilted_mean(0, hr * u) / self.tilted_mean(0, u)
 
@@ -101,7 +105,7 @@ class Law(ABC):
                 u = self.ctx.exp(x)
                 exponent = self.exponent(u)
                 if u < 1:
-                    return x**power * self.ctx.exp(-u) * self.ctx.expm1(u - exponent)
+                    return x**power * self.ctx.exp(-u) * self.run.expm1(u - exponent)
                 return x**power * (self.run.weight(-exponent) - self.run.weight(-u))
 
         return whole_line(self.run, integrand, self.ctx.mpf(0.25), self.ctx.one).signed_value()

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cache
 
+from frailty_sym.quadrature.baselines import Baseline
 from frailty_sym.quadrature.densities import median_ratio
-from frailty_sym.quadrature.growth import BOUNDED, Growth
+from frailty_sym.quadrature.growth import BOUNDED, Growth, Onset
 from frailty_sym.quadrature.kernel import Kernel
 from frailty_sym.quadrature.law import Law
 from frailty_sym.quadrature.panels import Integral, whole_line
@@ -29,32 +31,35 @@ class LevyLaw(Law):
         with run.finer(self.narrowness + 8):
             # Scaling x turns the first cumulant at any u into this one integral.
             self._first = run.exp(Kernel(self._log_c, a=self._rest, b=self.ctx.one).log_integral(run))
+        self._mass = self._first * (tilt or 1) ** self._index / self._index
         self._series: dict[Real, list[Real]] = {}
 
     def log_laplace(self, u: Real) -> Real:
-        ctx = self.ctx
+        ctx, run = self.ctx, self.run
         if not u:
             return ctx.zero
 
-        def integrand(y: Real) -> Real:
-            x = ctx.exp(y)
-            hit = -ctx.expm1(-u * x) if u * x < ctx.prec else 1
-            return hit * self.run.weight(self._log_c - self._index * y - self._tilt * x)
-
         # The integrand is log-concave. It peaks where u x is near 1, or else at the cut-off that the tilt makes.
-        reach = self._tilt + (u if self._index > 0 else 0)
-        return -whole_line(
-            self.run, integrand, ctx.ln(max(1, self._rest) / reach), 1 / ctx.sqrt(1 + self._rest)
-        ).value()
+        unit = max(1, self._rest) / (self._tilt + (u if self._index > 0 else 0))
+        rate, tilt = u * unit, self._tilt * unit
+
+        def integrand(y: Real) -> Real:
+            """At x = unit e^y, over the measure's density at y = 0, so that only what cannot count is rounded to 0."""
+            x = ctx.exp(y)
+            hit = -run.expm1(-rate * x) if rate * x < ctx.prec else 1
+            return hit * run.weight(tilt * (1 - x) - self._index * y)
+
+        area = whole_line(run, integrand, ctx.zero, 1 / ctx.sqrt(1 + self._rest)).value()
+        return -area * run.exp(self._log_c - self._index * ctx.ln(unit) - tilt)
 
     def exponent(self, u: Real) -> Real:
         """The first cumulant, integrated from 0 to u. Complex u is allowed."""
-        ctx, index, tilt = self.ctx, self._index, self._tilt
-        self.run.spend(60 if u.imag else 15)
-        if not tilt:
-            return self._first * u**index / index
-        power = index * ctx.log1p(u / tilt)
-        return self._first * tilt**index * (ctx.expm1(power) if power.real > -ctx.prec else -1) / index
+        run = self.run
+        run.spend(60 if u.imag else 15)
+        if not self._tilt:
+            return self._mass * u**self._index
+        power = self._index * run.log1p(u / self._tilt)
+        return self._mass * (run.expm1(power) if power.real > -self.ctx.prec else -1)
 
     def _scaled_moments(self, n: int, u: Real) -> list[Real]:
         """E[Z^j exp(-uZ)] / (j! L(u)) up to j = n at least, from the cumulants. Every term is positive."""
@@ -97,10 +102,15 @@ class PositiveStable(LevyLaw):
     """No tilt, and C = index / Gamma(1 - index)."""
 
     def __init__(self, run: Run, index: Fraction) -> None:
-        self.growth = Growth("power", index)
+        self.growth, self._exact_index = Growth("power", index), index
         self.narrowness = int(1 / (1 - index)).bit_length()
         run.resolve(run.real(1 / (1 - index)))
         super().__init__(run, index, run.ctx.zero, run.ctx.ln(run.real(index)))
+
+    def hazard_at_zero(self, hr: Real, baseline: Baseline) -> Real:
+        """The mean is infinite, but the measure has no scale: the exponent of factor t^order is a power of t."""
+        onset = baseline.onset()
+        return Onset(onset.order * self._exact_index, -self.log_laplace(hr * onset.factor)).slope(self.ctx)
 
     def hazard_ratio(self, hr: Real, u: Real) -> Real:
         """The measure has no scale, so the limit at u = 0 is the value at any u."""
@@ -114,20 +124,26 @@ class PositiveStable(LevyLaw):
         lower = 2 * p < 1
         mass = run.real(p if lower else 1 - p)
 
+        @cache
+        def kanter(x: Real) -> tuple[Real, Real]:
+            """dU/dx over pi, and A(U), at U = pi / (1 + e^-x), which opens up both ends."""
+            share, other = 1 / (1 + ctx.exp(-x)), 1 / (1 + ctx.exp(x))
+            sine = ctx.sinpi(min(share, other))
+            return share * other, (ctx.sinpi(index * share) / sine) ** (index / rest) * ctx.sinpi(rest * share) / sine
+
         def excess(y: Real) -> Real:
-            def integrand(x: Real) -> Real:  # U = pi / (1 + e^-x), which opens up both ends
-                share, other = 1 / (1 + ctx.exp(-x)), 1 / (1 + ctx.exp(x))
-                sine = ctx.sinpi(min(share, other))
-                log_a = index / rest * ctx.ln(ctx.sinpi(index * share) / sine) + ctx.ln(ctx.sinpi(rest * share) / sine)
-                level = ctx.exp(log_a - y)
-                return share * other * (run.weight(-level) if lower else -ctx.expm1(-min(level, ctx.prec)))
+            factor = ctx.exp(-y)
+
+            def integrand(x: Real) -> Real:
+                weight, a = kanter(x)
+                return weight * (run.weight(-a * factor) if lower else -run.expm1(-min(a * factor, ctx.prec)))
 
             if not integrand(ctx.mpf(-8)):
                 return ctx.ninf
             gap = ctx.ln(whole_line(run, integrand, ctx.zero, ctx.one).value() / mass)
             return gap if lower else -gap
 
-        return run.exp(crossing(run, excess, ctx.zero, ctx.one) * rest / index)
+        return run.antilog(crossing(run, excess, ctx.zero, ctx.one) * rest / index)
 
     def median_ratio(self) -> Real:
         """From Lamperti's density for the ratio of two stable variables."""

@@ -29,14 +29,19 @@ def _lobatto(degree: int, scale: int) -> tuple[tuple[int, ...], ...]:
     """Rows, in units of 2^-scale: nodes on [0, 1], weights, then weights for four Legendre coefficients."""
     columns = []
     probed = (degree, degree - 1, 3 * degree // 4, 3 * degree // 4 - 1)
-    for index in range(degree + 1):
+    for index in range(degree // 2 + 1):
         x = round(-math.cos(math.pi * index / degree) * 2**52) << (scale - 52)
-        for _ in range(scale.bit_length() + 3):  # Newton's method on (1 - x^2) P'(x)
+        while True:  # Newton's method on (1 - x^2) P'(x)
             p = _legendre(degree, x, scale)
-            x -= (x * p[-1] - (p[-2] << scale)) // ((degree + 1) * p[-1])
+            step = (x * p[-1] - (p[-2] << scale)) // ((degree + 1) * p[-1])
+            if abs(step) < 2**8:
+                break
+            x -= step
         weight = (1 << 3 * scale) // (degree * (degree + 1) * p[-1] ** 2)
-        columns.append(((x + (1 << scale)) // 2, weight, *(weight * p[k] >> scale for k in probed)))
-    return tuple(zip(*columns, strict=True))
+        for sign in (1, -1) if 2 * index < degree else (1,):
+            probes = (sign**k * weight * p[k] >> scale for k in probed)
+            columns.append(((sign * x + (1 << scale)) // 2, weight, *probes))
+    return tuple(zip(*sorted(columns), strict=True))
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,11 @@ class Integral:
         self._run, self._integrand, self._bits = run, integrand, run.bits
         self._seen: dict[Real, Real] = {}
         self._panels: list[_Panel] = []
-        scale = (run.bits // 32 + 2) * 32
-        degree = min(run.bits // 4 + 3, 130 + run.bits // 4 % 31)  # capped, yet different in each pass
-        self._nodes, self._weights, *self._probes = (
-            [run.ctx.mpf((entry, -scale)) for entry in row] for row in _lobatto(degree, scale)
-        )
+        if run.bits not in run.rules:
+            scale = (run.bits // 32 + 2) * 32
+            degree = min(run.bits // 4 + 3, 130 + run.bits // 4 % 31)  # capped, yet different in each pass
+            run.rules[run.bits] = [[run.ctx.mpf((entry, -scale)) for entry in row] for row in _lobatto(degree, scale)]
+        self._nodes, self._weights, *self._probes = run.rules[run.bits]
 
     @property
     def edges(self) -> list[Real]:

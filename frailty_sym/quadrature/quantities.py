@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from frailty_sym.core.errors import InputError, UndefinedError
-from frailty_sym.quadrature.areas import Areas
+from frailty_sym.quadrature.areas import UNTREATED, Areas, Curve
 from frailty_sym.quadrature.baselines import Baseline
 from frailty_sym.quadrature.densities import Gamma
 from frailty_sym.quadrature.law import Law
@@ -39,6 +39,9 @@ class Case:
     def _cumulative(self, t: Real) -> Real:
         return self._baseline.total() if self._ctx.isinf(t) else t and self._baseline.cumulative(t)
 
+    def _baseline_hazard(self, t: Real) -> Real:
+        return self._baseline.hazard(self._finite(t)) if t else self._baseline.hazard_at_zero()
+
     def _level(self) -> Real:
         return self._real("H0") if "H0" in self._exact else self._cumulative(self._real("t"))
 
@@ -62,7 +65,7 @@ class Case:
         return self._log_laplace(self._real("u"))
 
     def laplace(self) -> Real:
-        return self._run.exp(self.log_laplace())
+        return self._run.antilog(self.log_laplace())
 
     def log_laplace_derivative(self) -> Real:
         if not self._exact["n"]:
@@ -70,7 +73,7 @@ class Case:
         return self._run.logarithm(self._law.log_moment(self._real("n"), self._real("u")))
 
     def laplace_derivative(self) -> Real:
-        return (-1) ** int(self._exact["n"]) * self._run.exp(self._law.log_moment(self._real("n"), self._real("u")))
+        return (-1) ** int(self._exact["n"]) * self._run.antilog(self._law.log_moment(self._real("n"), self._real("u")))
 
     # One time
 
@@ -78,26 +81,28 @@ class Case:
         return self._log_laplace(self._load())
 
     def survival(self) -> Real:
-        return self._run.exp(self.log_survival())
+        return self._run.antilog(self.log_survival())
 
     def cumulative_hazard(self) -> Real:
         return -self.log_survival()
 
     def conditional_survival(self) -> Real:
-        return self._run.exp(-self._real("z") * self._load()) if self._exact["z"] else 1
+        return self._run.antilog(-self._real("z") * self._load()) if self._exact["z"] else 1
 
     def constant_hr_survival(self) -> Real:
-        return self._run.exp(self._hr and self._hr * self._log_laplace(self._level()))
+        return self._run.antilog(self._hr and self._hr * self._log_laplace(self._level()))
 
     def survival_given_entry(self) -> Real:
         late, early = self.log_survival(), self._log_laplace(self._hr * self._cumulative(self._real("entry")))
         self._run.resolve(late, early)
-        return self._run.exp(late - early)
+        return self._run.antilog(late - early)
 
     def hazard(self) -> Real:
         t = self._finite(self._real("t"))
+        if not t:
+            return self._law.hazard_at_zero(self._hr, self._baseline)
         rate = self._hr * self._baseline.hazard(t)
-        return rate * self.survivor_frailty_mean() if rate or not t else rate
+        return rate and rate * self.survivor_frailty_mean()
 
     def log_hazard(self) -> Real:
         return self._run.logarithm(self._ctx.ln(self.hazard()))
@@ -132,24 +137,28 @@ class Case:
     def _areas(self) -> Areas:
         return Areas(self._law, self._baseline, self._exact["discount"])
 
+    @property
+    def _treated(self) -> Curve:
+        return Curve(hr=self._exact["hr"])
+
+    @property
+    def _constant_hr(self) -> Curve:
+        return Curve(power=self._exact["hr"])
+
     def rmst(self) -> Real:
-        return self._areas().under(self._ctx.zero, self._real("t"), self._exact["hr"])
+        return self._areas().under(self._ctx.zero, self._real("t"), self._treated)
 
     def rmst_gain(self) -> Real:
-        return self._areas().gain(self._real("t"), self._exact["hr"])
+        return self._areas().between(self._real("t"), self._treated, UNTREATED)
 
     def constant_hr_rmst(self) -> Real:
-        return self._areas().under(self._ctx.zero, self._real("t"), power=self._exact["hr"])
+        return self._areas().under(self._ctx.zero, self._real("t"), self._constant_hr)
 
     def constant_hr_gain(self) -> Real:
-        if self._exact["hr"] == 1 or not self._exact["t"]:
-            return 0
-        return self._run.difference(self.constant_hr_rmst(), self._areas().under(self._ctx.zero, self._real("t")))
+        return self._areas().between(self._real("t"), self._constant_hr, UNTREATED)
 
     def constant_hr_excess(self) -> Real:
-        if self._exact["hr"] == 1 or not self._exact["t"] or not self.frailty_variance():
-            return 0
-        return self._run.difference(self.constant_hr_rmst(), self.rmst())
+        return self._areas().between(self._real("t"), self._constant_hr, self._treated)
 
     def constant_hr_overstatement(self) -> Real:
         if not (gain := self.rmst_gain()):
@@ -157,13 +166,13 @@ class Case:
         return self.constant_hr_excess() / gain
 
     def mean(self) -> Real:
-        return self._areas().under(self._ctx.zero, self._ctx.inf, self._exact["hr"])
+        return self._areas().under(self._ctx.zero, self._ctx.inf, self._treated)
 
     def qalys(self) -> Real:
         ctx, end, areas = self._ctx, self._real("t"), self._areas()
         periods = pairwise([ctx.zero, *(min(edge, end) for edge in self._reals("utility_breaks")), end])
         terms = [
-            utility * areas.under(start, stop, self._exact["hr"])
+            utility * areas.under(start, stop, self._treated)
             for utility, (start, stop) in zip(self._reals("utilities"), periods, strict=True)
             if utility and start < stop
         ]
@@ -182,30 +191,30 @@ class Case:
         level = self._law.inverse_exponent(target) / self._hr
         if self._baseline.growth is not None and level >= self._baseline.total():
             return ctx.inf
-        return ctx.exp(self._baseline.log_time_at(level))
+        return self._run.antilog(self._baseline.log_time_at(level))
 
     # Clusters
 
     def joint_survival(self) -> Real:
         level = self._cumulative(self._real("t1")) + self._cumulative(self._real("t2"))
-        return self._run.exp(self._log_laplace(self._hr and self._hr * level))
+        return self._run.antilog(self._log_laplace(self._hr and self._hr * level))
 
     def _cluster_load(self, until: str = "times") -> Real:
         members = zip(self._reals(until), self._reals("hrs"), strict=True)
         return self._ctx.fsum(hr * self._cumulative(t) for t, hr in members if hr)
 
     def cluster_survival(self) -> Real:
-        return self._run.exp(self._log_laplace(self._cluster_load()))
+        return self._run.antilog(self._log_laplace(self._cluster_load()))
 
     def _log_likelihood(self, load: Real) -> Real:
         members = zip(self._reals("times"), self._reals("hrs"), self._exact["statuses"], strict=True)
-        rates = [hr * self._baseline.hazard(self._finite(t)) for t, hr, status in members if status]
+        rates = [hr * self._baseline_hazard(t) for t, hr, status in members if status]
         if not rates:
             return self._log_laplace(load)
         return self._ctx.ln(self._ctx.fprod(rates)) + self._law.log_moment(len(rates), self._finite(load))
 
     def cluster_likelihood(self) -> Real:
-        return self._run.exp(self._log_likelihood(self._cluster_load()))
+        return self._run.antilog(self._log_likelihood(self._cluster_load()))
 
     def cluster_log_likelihood(self) -> Real:
         found = self._log_likelihood(self._cluster_load())

@@ -5,7 +5,8 @@ from __future__ import annotations
 from frailty_sym.quadrature.panels import Function
 from frailty_sym.quadrature.run import Real, Run, not_reached
 
-MAX_DOUBLINGS = 200
+MAX_STRIDES = 200
+DOUBLINGS = 20  # after which the strides grow faster, to cross the range of float64
 
 
 def crossing(run: Run, function: Function, start: Real, stride: Real, rough: bool = False) -> Real:
@@ -13,12 +14,12 @@ def crossing(run: Run, function: Function, start: Real, stride: Real, rough: boo
     tolerance = stride / 16 if rough else stride * run.tolerance
     a, fa = start, function(start)
     stride = stride if fa < 0 else -stride
-    for _ in range(MAX_DOUBLINGS):
+    for taken in range(MAX_STRIDES):
         b, fb = a + stride, function(a + stride)
         if (fb < 0) != (fa < 0):
             run.resolve(b)
             return _chandrupatla(run, function, (a, fa), (b, fb), tolerance)
-        a, fa, stride = b, fb, 2 * stride
+        a, fa, stride = b, fb, stride * (2 if taken < DOUBLINGS else 256)
     raise not_reached("a search found no root")
 
 
@@ -26,7 +27,8 @@ def _chandrupatla(
     run: Run, function: Function, newest: tuple[Real, Real], other: tuple[Real, Real], tolerance: Real
 ) -> Real:
     """Inverse quadratic interpolation where the last three points allow it, and bisection otherwise."""
-    (a, fa), (b, fb), share = newest, other, 0.5
+    (a, fa), (b, fb) = newest, other
+    share = 0.4 + run.bits % 37 / 185  # passes that took the same steps would share one error, and so agree
     for _ in range(4 * run.ctx.prec):
         run.spend(20)
         x = a + share * (b - a)

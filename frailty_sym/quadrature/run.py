@@ -47,6 +47,7 @@ class Run:
         self.spare = 64  # arithmetic carries this many more
         self.noise: Real = 0  # the absolute error of a result that cannot be told from zero
         self.scanning = False  # set by a search or an integral over time, which visits extreme times
+        self.rules: dict[int, list[list[Real]]] = {}  # nodes and weights in this context's numbers, by tolerance
         self._work = 0.0
 
     def begin(self, bits: int) -> None:
@@ -83,14 +84,32 @@ class Run:
 
     def resolve(self, *terms: Real) -> None:
         """Carry enough precision for the absolute rounding error of these terms to be within tolerance."""
-        size = max((self.ctx.mag(term) for term in terms if term and self.ctx.isfinite(term)), default=0)
-        if size > self.spare - 16:
-            self.spare = _limited(size + 48)
-            raise _Restart
+        for term in terms:
+            size = self.ctx.mag(term)
+            if size > self.spare - 16 and self.ctx.isfinite(term):
+                self.spare = max(_limited(size + 48), min(2 * self.spare, MAX_EXTRA_BITS))
+                raise _Restart
 
     def exp(self, x: Real) -> Real:
         self.resolve(x)
         return self.ctx.exp(x)
+
+    def antilog(self, x: Real) -> Real:
+        """exp, for an x that comes from integrals or searches: they must be right to as many more bits as it has."""
+        if self.ctx.isnormal(x):
+            self.expect_ratio(1, x)
+        return self.exp(x)
+
+    def expm1(self, x: Real) -> Real:
+        """mpmath's own expm1 and log1p find their precision by trial, at several times the cost."""
+        lost = -self.ctx.mag(x)
+        if lost > self.ctx.prec:
+            return x
+        return self.ctx.exp(x, prec=self.ctx.prec + max(lost, 0) + 4) - 1
+
+    def log1p(self, x: Real) -> Real:
+        ctx = self.ctx
+        return x if -ctx.mag(x) > ctx.prec else ctx.ln(ctx.fadd(1, x, prec=2 * ctx.prec))
 
     def weight(self, log_weight: Real) -> Real:
         """exp, for a term of a sum. mpmath would take for ever over exp(-exp(huge)), which cannot count."""

@@ -194,5 +194,8 @@ class UserCumulative(Baseline):
     def hazard(self, t: Real) -> Real:
         return _derivative(self.run, self._cumulative, t, 1)
 
+    def hazard_at_zero(self) -> Real:
+        return self.hazard(self.ctx.zero)
+
     def total(self) -> Real:
         raise not_reached("the limit of a user's cumulative hazard is not known; give a finite time")
