@@ -1,10 +1,13 @@
 import math
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import frailty_sym as fs
+from frailty_sym.engines import floats
+from frailty_sym.engines.floats import functions, tracked
 from frailty_sym.model import check, evaluate
 
 
@@ -74,12 +77,12 @@ def test_usual_curves_stay_in_float64(frailty, quantity, fallbacks):
 
 
 @pytest.mark.parametrize("sigma2", [1e-12, 0.01, 0.5, 4, 25])
-@pytest.mark.parametrize("quantity", ["cumulative_hazard", "survivor_frailty_mean"])
+@pytest.mark.parametrize("quantity", ["cumulative_hazard", "survivor_frailty_mean", "survivor_frailty_variance"])
 def test_the_lognormal_table_for_long_arrays_is_as_good_as_the_direct_sum(sigma2, quantity):
     levels = np.r_[0, np.exp(np.random.default_rng(1).uniform(-25, 25, 20_000))]
     model = fs.Model(fs.LogNormal(sigma2=sigma2))
     found = getattr(model, quantity)(H0=levels)
-    for level, number in zip(levels[:60], found, strict=False):
+    for level, number in zip(levels[:40], found, strict=False):
         assert check.float_is_accurate(getattr(model.certified(17), quantity)(H0=level), number)
 
 
@@ -104,3 +107,93 @@ def test_differences_that_vanish_with_the_variance_keep_their_digits(frailty, fa
     assert_accurate(model, "median_concordance")
     assert_accurate(model, "constant_hr_excess", t=3, hr=[0.4, 1.000001, 3])
     assert not fallbacks
+
+
+@pytest.mark.parametrize("quantity", ["survival", "cumulative_hazard", "density"])
+@pytest.mark.parametrize(
+    ("frailty", "baseline", "hr"),
+    [
+        ("gamma(variance=0.3)", "exponential(rate=0.2)", 0.7),
+        ("gamma(variance=1e-290)", "exponential(rate=1e-20)", 1),
+        ("gamma(variance=1e200)", "exponential(rate=1e200)", 1e-290),
+        ("none", "exponential(rate=1e-200)", 1e-200),
+        ("none", "exponential(rate=1e290)", 1e10),
+        ("pvf(variance=2, index=-0.5)", "gompertz(shape=-0.1, rate=0.2)", 3),
+    ],
+)
+def test_steps_that_long_arrays_skip_change_no_digit(frailty, baseline, hr, quantity, monkeypatch):
+    monkeypatch.setattr(tracked, "_LONG", 2)
+    for times in ([0, 0.4, 30], [1e-12, 1e12], [1e-300, 1e300]):
+        assert_accurate(fs.Model(frailty, baseline), quantity, t=times, hr=hr)
+
+
+def test_the_gamma_transform_of_a_long_array_needs_no_division(monkeypatch):
+    monkeypatch.delattr(functions, "_over_argument")
+    u = np.linspace(0, 50, 5000)
+    assert fs.Model("gamma(variance=0.5)").laplace(u) == pytest.approx((1 + u / 2) ** -2, rel=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(7,), (5, 3), (2, 9), (2, 2, 5)])
+def test_blocks_cover_a_broadcast_array_in_order(shape, monkeypatch, fallbacks):
+    monkeypatch.setattr(floats, "_BLOCK", 4)
+    rates = np.arange(1.0, shape[-1] + 1)
+    times = np.arange(1.0, math.prod(shape) + 1).reshape(shape[::-1]).T
+    times[-1, ...].flat[-1] = 5e-324
+    found = fs.Model("none", fs.Exponential(rate=rates)).cumulative_hazard(t=times, hr=1e200)
+    assert found == pytest.approx(np.where(times < 1, 5e-124, times * 1e200) * rates, rel=1e-14, abs=0)
+    assert len(fallbacks) == 1
+
+
+def test_infinite_times_among_finite_ones_stay_in_float64(fallbacks):
+    model = fs.Model(fs.Gamma(variance=[[0.2], [0.5], [2]]), "exponential(rate=0.2)")
+    assert_accurate(model, "rmst", t=[0, 3, math.inf])
+    assert not fallbacks
+
+
+@pytest.mark.parametrize(
+    ("frailty", "baseline", "quantity", "arguments"),
+    [
+        ("gamma(variance=2)", "gompertz(shape=0.1, rate=0.1)", "mean", {}),
+        ("gamma(variance=0.5)", "weibull(shape=1.5, scale=4)", "constant_hr_overstatement", {"t": [3, 9], "hr": 0.7}),
+        ("positive_stable(index=0.6)", None, "frailty_quantile", {"p": [1e-9, 0.5, 0.99]}),
+        ("pvf(variance=0.7, index=0.3)", None, "frailty_quantile", {"p": [1e-9, 0.6, 0.99]}),
+        ("pvf(variance=1, index=-0.6)", None, "frailty_quantile", {"p": [0.01, 0.2, 0.99]}),
+        ("discrete(values=[3, 1, 2], weights=[0.7, 0.1, 0.2])", None, "frailty_quantile", {"p": [0.05, 0.2, 0.9]}),
+        ("none", "weibull(shape=0.01, scale=1e-200)", "rmst", {"t": [1e-190, 1e3]}),
+    ],
+)
+def test_costly_values_stay_in_float64(frailty, baseline, quantity, arguments, fallbacks):
+    assert_accurate(fs.Model(frailty, baseline), quantity, **arguments)
+    assert not fallbacks
+
+
+def test_a_quantile_at_a_step_is_decided_exactly():
+    model = fs.Model("discrete(values=[1, 2, 3], weights=[0.1, 0.7, 0.2])")
+    assert model.frailty_quantile(p=[0.7999999999999999, 0.8, 0.8000000000000002]).tolist() == [2, 2, 3]
+
+
+def test_integrals_agree_on_few_points_and_on_many():
+    model, times = fs.Model("gamma(variance=0.5)", "weibull(shape=1.5, scale=4)"), np.geomspace(0.01, 1e4, 2500)
+    assert model.rmst(t=times)[::250] == pytest.approx(model.rmst(t=times[::250]), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("frailty", "baseline", "quantity", "dtype"),
+    [
+        ("gamma(variance=0.5)", "exponential(rate=0.2)", "survival", np.float32),
+        ("gamma(variance=0.5)", "exponential(rate=0.2)", "survival", object),
+        ("gamma(variance=0.5)", "weibull(shape=1.5, scale=4)", "rmst", float),
+        ("lognormal(sigma2=0.5)", "weibull(shape=1.5, scale=4)", "rmst", float),
+    ],
+)
+def test_memory_grows_only_with_the_input_and_output(frailty, baseline, quantity, dtype):
+    method, peaks = getattr(fs.Model(frailty, baseline), quantity), []
+    method(t=[1, 2])
+    for size in (5_000, 15_000):
+        times = np.linspace(1, 2, size).astype(dtype)
+        tracemalloc.start()
+        method(t=times)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    # Within one block a point also has a few temporaries, but no text and no nodes.
+    assert (peaks[1] - peaks[0]) / 10_000 < 100

@@ -11,7 +11,7 @@ from frailty_sym.catalog.family import Family
 from frailty_sym.catalog.registry import Role, families, find_family, parameter_key
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.model_text import read_model_text
-from frailty_sym.model.inputs import Input, is_array, read_input, write_input
+from frailty_sym.model.inputs import Input, read_input, write_input
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def bind(role: Role, family: Family[Any], given: Mapping[str, Any]) -> Component
         if parameter.name in values:
             raise InputError(f"{parameter.name} is given twice; keep one")
         # A copy, so that a later change to the caller's array cannot pass unchecked.
-        values[parameter.name] = read_input(parameter, value.copy() if is_array(value) else value)
+        values[parameter.name] = read_input(parameter, value, copy=True)
     if family.prepare and len(values) == len(family.parameters):
         values = dict(family.prepare(values))
     return Component(role, family, values)

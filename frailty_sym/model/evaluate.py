@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +17,8 @@ from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core import limits, locks
 from frailty_sym.core.errors import InputError, NotReachedError, quoted
 from frailty_sym.core.evidence import Evidence
-from frailty_sym.core.exact import Rounded, nominal
+from frailty_sym.core.exact import nominal
+from frailty_sym.core.parameter import HORIZON
 from frailty_sym.core.value import Value
 from frailty_sym.engines import balls
 from frailty_sym.model.case import Case
@@ -26,6 +30,8 @@ def check_effort(digits: object, seconds: object = limits.DEFAULT_SECONDS) -> No
         raise InputError(f"digits is {quoted(digits)}; it must be a whole number from 1 to {limits.DIGITS}")
     if not (isinstance(seconds, int | float) and seconds > 0):
         raise InputError(f"the time limit is {quoted(seconds)}; it must be a number of seconds above 0")
+    if sys.float_info.max < seconds < math.inf:
+        raise InputError("the time limit is too large for a float; for no limit, give inf")
 
 
 def shape_of(case: Case) -> tuple[int, ...] | None:
@@ -42,7 +48,8 @@ def shape_of(case: Case) -> tuple[int, ...] | None:
         raise InputError(f"these shapes do not broadcast together: {listed}") from None
 
 
-def _point(case: Case, shape: tuple[int, ...], index: int) -> Case:
+def _point(case: Case, shape: tuple[int, ...], index: Any) -> Case:
+    """The case at one flat index, or at an array of them."""
     import numpy as np
 
     return case.mapped(lambda value: np.broadcast_to(value, shape).flat[index] if is_array(value) else value)
@@ -83,22 +90,28 @@ def float64(case: Case) -> Any:
 
     from frailty_sym.engines import floats
 
-    shape = shape_of(case)
-    inputs: dict[sp.Symbol, Input] = {
-        symbol: v.middle if isinstance(v, Rounded) else v for symbol, v in case.inputs().items()
-    }
-    if any(is_array(value) and value.dtype == object for value in inputs.values()):
-        return pointwise(case, float64).astype(float)
+    shape, formula = shape_of(case), case.formula
+    inputs: dict[sp.Symbol, Input] = {symbol: nominal(value) for symbol, value in case.inputs().items()}
     if shape is None:
-        value, doubtful = floats.evaluate(case.formula.expr, inputs, ())
+        value, doubtful = floats.evaluate(formula.expr, inputs, ())
         return _careful_float(case) if doubtful else float(value)
-    spread = {symbol: np.broadcast_to(v, shape) if is_array(v) else v for symbol, v in inputs.items()}
-    values, doubtful = floats.evaluate(case.formula.expr, spread, shape)
-    for index in doubtful:
-        try:
-            values.flat[index] = _careful_float(_point(case, shape, index))
-        except NotReachedError as error:
-            raise NotReachedError(f"at index {index}, {error}") from None
+    arrays = {symbol: np.broadcast_to(value, shape) for symbol, value in inputs.items() if is_array(value)}
+    if any(array.dtype == object for array in arrays.values()):
+        return pointwise(case, float64).astype(float)
+    horizons = [formula.symbols[name] for name, each in formula.parameters.items() if each.domain is HORIZON]
+    values = np.empty(shape)
+    for places in floats.fill(values, formula.expr, inputs | arrays, horizons):
+        for horizon in arrays.keys() & horizons:
+            if (endless := arrays[horizon].flat[places] == math.inf).any():
+                # Infinite times have a formula of their own. If it fails, the loop below names the point.
+                with suppress(NotReachedError):
+                    at_infinity = _point(case, shape, places[endless]).updated({horizon.name: math.inf})
+                    values.flat[places[endless]], places = float64(at_infinity), places[~endless]
+        for index in places:
+            try:
+                values.flat[index] = _careful_float(_point(case, shape, index))
+            except NotReachedError as error:
+                raise NotReachedError(f"at index {index}, {error}") from None
     return values
 
 

@@ -11,19 +11,22 @@ from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.exact import Rounded, nominal, read_scalar, write_scalar
 from frailty_sym.core.model_text import split_list
-from frailty_sym.core.parameter import Parameter
+from frailty_sym.core.parameter import Domain, Parameter
 
 # A Scalar, a float64 array, a SymPy expression, or for a list parameter a tuple of those.
 Input = Any
+
+_WHOLE_FLOATS = 2**53  # Up to here every whole number is a float.
+_TEXTS_AT_ONCE = 4096
 
 
 def is_array(value: Input) -> bool:
     return bool(getattr(value, "ndim", 0))
 
 
-def read_input(parameter: Parameter, given: Any) -> Input:
+def read_input(parameter: Parameter, given: Any, copy: bool = False) -> Input:
     if not parameter.is_list:
-        return _read_one(parameter, given)
+        return _read_one(parameter, given, copy)
     if getattr(given, "ndim", 0) > 1:
         raise InputError(f"it is not clear which axis of {parameter.name} holds its entries; give a list of arrays")
     if isinstance(given, str):
@@ -32,23 +35,23 @@ def read_input(parameter: Parameter, given: Any) -> Input:
         given = [given]
     if len(given) > limits.LIST_LENGTH:
         raise InputError(f"{parameter.name} has {len(given)} entries; the limit is {limits.LIST_LENGTH}")
-    return tuple(_read_one(parameter, entry) for entry in given)
+    return tuple(_read_one(parameter, entry, copy) for entry in given)
 
 
-def _read_one(parameter: Parameter, given: Any) -> Input:
+def _read_one(parameter: Parameter, given: Any, copy: bool = False) -> Input:
     if isinstance(given, sp.Expr) and not given.is_Number:
         return given
     if getattr(getattr(given, "dtype", None), "kind", None) == "m":
         raise InputError(f"{parameter.name} is a duration; give a plain number, in the baseline's unit of time")
     if isinstance(given, list | tuple | range) or is_array(given):
-        return _read_array(parameter, given)
+        return _read_array(parameter, given, copy)
     number = read_scalar(parameter.name, given)
     if not parameter.domain.holds(nominal(number)) or (parameter.domain.whole and isinstance(number, Rounded)):
         raise InputError(f"{parameter.name} is {write_scalar(number)}; it must be {parameter.domain.text}")
     return number
 
 
-def _read_array(parameter: Parameter, given: Any) -> Input:
+def _read_array(parameter: Parameter, given: Any, copy: bool) -> Input:
     import numpy as np
 
     if np.ma.is_masked(given):
@@ -56,24 +59,61 @@ def _read_array(parameter: Parameter, given: Any) -> Input:
     try:
         array = np.asarray(given)
     except ValueError:
-        raise InputError(f"{parameter.name} has rows of different lengths; give a rectangular array") from None
-    if array.dtype.kind == "f" and array.itemsize <= 8 and array.dtype != np.float64:
-        array = array.astype(str).astype(float)  # Each stands for the decimal that it prints as.
-    if array.dtype != np.float64 and not (array.dtype.kind in "iu" and np.all(np.abs(array) < 2**53)):
-        # Text, fractions and wider floats keep their exact values, one by one.
-        exact = np.empty(array.shape, object)
-        exact.flat[:] = [_read_one(parameter, entry) for entry in array.flat]
-        rough = np.array([_as_float(entry) for entry in exact.flat]).reshape(array.shape)
-        return exact if np.isnan(rough).any() else rough
-    array = array.astype(float, copy=False)
-    to_check = array if parameter.domain.whole or not array.size else np.array([array.min(), array.max()])
+        raise _ragged(parameter) from None
+    if not array.size:
+        return np.empty(array.shape)
+    kind, is_list = array.dtype.kind, not is_array(given)
+    if (kind in "iu" or (is_list and array.dtype == float)) and not _holds_whole_numbers(array):
+        array = np.asarray(given, object)
+    if array.dtype.kind == "f" and array.itemsize < 8:
+        array = _as_printed(array)
+    elif array.dtype.kind in "fiu" and array.itemsize <= 8:
+        array = array.astype(float, copy=copy and not is_list)
+    elif (array := _read_entries(parameter, array)).dtype == object:
+        return array
     with np.errstate(invalid="ignore"):
-        if not parameter.domain.holds(to_check).all():
-            place = np.flatnonzero(~parameter.domain.holds(array))[0]
+        if not parameter.domain.holds(_deciding(parameter.domain, array)).all():
+            place = parameter.domain.holds(array).argmin()
             raise InputError(
                 f"{parameter.name} is {array.flat[place]} at index {place}; it must be {parameter.domain.text}"
             )
     return array
+
+
+def _ragged(parameter: Parameter) -> InputError:
+    return InputError(f"{parameter.name} has rows of different lengths; give a rectangular array")
+
+
+def _holds_whole_numbers(array: Any) -> bool:
+    """Whether no whole number in it can have been rounded, or would be, on becoming a float."""
+    return not ((array >= _WHOLE_FLOATS) & (array < 2.0**65) | (array <= -_WHOLE_FLOATS)).any()
+
+
+def _as_printed(narrow: Any) -> Any:
+    """Each narrow float stands for the decimal that it prints as. That text takes 32 times the memory."""
+    import numpy as np
+
+    wide = np.empty(narrow.size)
+    for first in range(0, wide.size, _TEXTS_AT_ONCE):
+        part = slice(first, first + _TEXTS_AT_ONCE)
+        wide[part] = narrow.flat[part].astype(bytes)
+    return wide.reshape(narrow.shape)
+
+
+def _read_entries(parameter: Parameter, array: Any) -> Any:
+    """Text, fractions and wider floats become floats if each is the decimal of one, and otherwise stay exact."""
+    import numpy as np
+
+    def read(entry: Any) -> Input:
+        if is_array(number := _read_one(parameter, entry)):
+            raise _ragged(parameter)
+        return number
+
+    floats = (entry if isinstance(entry, float) else _as_float(read(entry)) for entry in array.flat)
+    entries = np.fromiter(floats, float, array.size)
+    if np.isnan(entries).any():
+        entries = np.fromiter(map(read, array.flat), object, array.size)
+    return entries.reshape(array.shape)
 
 
 def _as_float(number: Input) -> float:
@@ -82,6 +122,18 @@ def _as_float(number: Input) -> float:
         return number
     fits = isinstance(number, Fraction) and abs(number) < 1e300 and read_scalar("", float(number)) == number
     return float(number) if fits else float("nan")
+
+
+def _deciding(domain: Domain, array: Any) -> Any:
+    """Entries that are all in the domain only if every entry is."""
+    import numpy as np
+
+    if domain.whole:
+        return array
+    # Read as whole numbers, nan and whatever has a minus sign come above the rest, so that one pass may do.
+    if domain.holds(0) and not np.signbit(top := array.view(np.uint64).max().view(float)):
+        return top
+    return np.array([array.min(), array.max()])
 
 
 def write_input(value: Input) -> str:

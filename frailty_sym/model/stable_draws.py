@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize, special
 
+from frailty_sym.engines.floats.incomplete_gamma import rise
 from frailty_sym.engines.floats.tracked import Array
 
 # Up to this m, stable draws are tilted by plain rejection, which keeps a share exp(-m) of them.
@@ -53,11 +54,6 @@ def _log_zeta(u: Array, index: float) -> Array:
     return np.where(u < _SMALL, a * (1 - a) * u**2 / 2, a * lesser + (1 - a) * greater)
 
 
-def _above_tangent(y: Any) -> Array:
-    """exp(y) - 1 - y."""
-    return np.where(np.abs(y) < _SMALL, y**2 / 2 * (1 + y / 3 * (1 + y / 4)), np.expm1(y) - y)
-
-
 def _steep(random: Generator, index: float, m: float) -> Callable[[int], Array]:
     """Rejection from independent envelopes of U and Y = log X, for m > 1.
 
@@ -68,7 +64,7 @@ def _steep(random: Generator, index: float, m: float) -> Callable[[int], Array]:
     curvature = (m - 1) * index * (1 - index) / 2
 
     def gap(y: Any) -> Array:
-        return (1 - index) * _above_tangent(y) + index * _above_tangent(-b * y)
+        return (1 - index) * rise(y) + index * rise(-b * y)
 
     def slope(y: float) -> float:
         return float(1 - m * (1 - index) * (np.expm1(y) - np.expm1(-b * y)))

@@ -2,67 +2,100 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Container, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from frailty_sym.engines.floats.engine import FLOATS
-from frailty_sym.engines.floats.tracked import SMALLEST_NORMAL, UNIT, UNKNOWN, Array, Tracked, range_error, watching
-from frailty_sym.engines.lambdify import Function, Symbols
+from frailty_sym.engines.floats.engine import FLOATS, THOROUGH_FLOATS
+from frailty_sym.engines.floats.tracked import (
+    SMALLEST_NORMAL,
+    UNIT,
+    UNKNOWN,
+    Array,
+    Tracked,
+    anywhere,
+    range_error,
+    watching,
+)
+from frailty_sym.engines.lambdify import Function
 
 # A block's arrays fit in the processor's cache, and memory does not grow with the input.
-_BLOCK = 32_768
-
-
-@lru_cache(maxsize=4096)
-def _compiled(expr: sp.Expr, symbols: Symbols) -> Function:
-    return FLOATS.lambdify(expr, symbols)
+_BLOCK = 65_536
+# A formula holds a few arrays for each of its inputs, so one with long lists takes shorter blocks.
+_INPUT_ELEMENTS = 2**20
+_SHORTEST_BLOCK = 8192
 
 
 def _scalar(number: Fraction) -> Tracked:
-    if number and not 1e-300 < abs(number) < 1e300:
+    ratio = top, bottom = number.as_integer_ratio()
+    if abs(top.bit_length() - bottom.bit_length()) > 995:
         return UNKNOWN
-    value, ratio = float(number), number.as_integer_ratio()
+    value = top / bottom
     relative = 0.0 if value.as_integer_ratio() == ratio else UNIT
-    return Tracked(
-        np.float64(value), relative, None, -1 if value < 0 else 1, Decimal(repr(value)).as_integer_ratio() == ratio
-    )
+    is_decimal = Decimal(repr(value)).as_integer_ratio() == ratio
+    return Tracked(np.float64(value), relative, None, -1 if top < 0 else 1, is_decimal)
 
 
-def _block(values: Array, symbol: sp.Symbol) -> Tracked:
-    least = values.min()
-    if values.max() == np.inf:
+def _block(values: Array, symbol: sp.Symbol, unbounded: bool) -> Tracked:
+    if unbounded and values.max() == np.inf:
         # An infinite time has a formula of its own.
-        return Tracked(values, UNIT, range_error(values), 1)
+        return Tracked(values, UNIT, np.where(values == 0, 0.0, range_error(values)), 1)
+    least = values.min()
     # A subnormal float can be far from the decimal that it prints as.
     subnormal = least < SMALLEST_NORMAL and ((np.abs(values) < SMALLEST_NORMAL) & (values != 0)).any()
     absolute = np.where(values == 0, 0.0, range_error(values)) if subnormal else None
     return Tracked(values, 0.0 if symbol.is_integer else UNIT, absolute, 1 if least >= 0 else 0, not subnormal)
 
 
-def evaluate(expr: sp.Expr, inputs: Mapping[sp.Symbol, Any], shape: tuple[int, ...]) -> tuple[Array, list[int]]:
-    """The values, and the flat indices of the doubtful ones. An input is a Fraction, or an array of that shape."""
-    function, result = _compiled(expr, tuple(inputs)), np.empty(shape)
-    flat, doubtful = result.reshape(-1), list[int]()
-    columns = [
-        _scalar(given) if isinstance(given, Fraction) else given.reshape(-1) if given.flags.c_contiguous else given.flat
-        for given in inputs.values()
-    ]
+def _parts(shape: tuple[int, ...], most: int) -> Iterator[tuple[int | slice, ...]]:
+    """Indices that cut an array into runs of at most so many elements, in their flat order."""
+    if (row := math.prod(shape[1:])) > most:
+        yield from ((index, *rest) for index in range(shape[0]) for rest in _parts(shape[1:], most))
+    elif row:
+        yield from ((slice(first, first + most // row),) for first in range(0, shape[0], most // row))
+
+
+def _store(function: Function, values: list[Tracked], out: Array) -> Array | None:
+    """Returns the places of the doubtful values, if there are any."""
     with watching():
-        for first in range(0, flat.size, _BLOCK):
-            part = slice(first, first + _BLOCK)
-            found = function(
-                *(
-                    column if isinstance(column, Tracked) else _block(column[part], symbol)
-                    for symbol, column in zip(inputs, columns, strict=True)
-                )
-            )
-            flat[part] = found.value
-            if (unsure := found.doubtful()).any():
-                doubtful += (first + np.flatnonzero(np.broadcast_to(unsure, flat[part].shape))).tolist()
-    return result, doubtful
+        found = function(*values)
+        found.store(out)
+        unsure = found.doubtful()
+    return np.flatnonzero(np.broadcast_to(unsure, out.shape)) if anywhere(unsure) else None
+
+
+def fill(
+    result: Array, expr: sp.Expr, inputs: Mapping[sp.Symbol, Any], unbounded: Container[sp.Symbol] = ()
+) -> Iterator[Array]:
+    """Fills the result block by block, and yields the flat indices of each block's doubtful values.
+
+    An input is a Fraction, or an array of the result's shape. Only those of `unbounded` symbols may hold inf.
+    """
+    quick, first = FLOATS.lambdify(expr, tuple(inputs)), 0
+    columns = {symbol: _scalar(given) if isinstance(given, Fraction) else given for symbol, given in inputs.items()}
+    most = min(_BLOCK, max(_INPUT_ELEMENTS // (len(inputs) + 1), _SHORTEST_BLOCK))
+    for part in _parts(result.shape, most):
+        out = result[part].reshape(-1)
+        values = [
+            column if isinstance(column, Tracked) else _block(column[part].ravel(), symbol, symbol in unbounded)
+            for symbol, column in columns.items()
+        ]
+        if (places := _store(quick, values, out)) is not None:
+            thorough, again = THOROUGH_FLOATS.lambdify(expr, tuple(inputs)), np.empty(places.size)
+            left = _store(thorough, [value.take(places) for value in values], again)
+            out[places] = again
+            if left is not None:
+                yield first + places[left]
+        first += out.size
+
+
+def evaluate(expr: sp.Expr, inputs: Mapping[sp.Symbol, Any], shape: tuple[int, ...]) -> tuple[Array, list[int]]:
+    """The values at finite inputs, and the flat indices of the doubtful ones."""
+    result = np.empty(shape or 1)
+    doubtful = [index for indices in fill(result, expr, inputs) for index in indices.tolist()]
+    return result.reshape(shape), doubtful

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frailty_sym.engines.floats.functions import relative_error, result
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked
+from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, columns
 from frailty_sym.engines.lambdify import Function
 
 _TERMS_AT_ONCE = 2**16
@@ -79,7 +79,7 @@ def _batches(places: Array, order: float) -> list[Array]:
 
 
 def _all_sums(n: Tracked, b: Tracked, x: Tracked, with_slopes: bool = False) -> Array:
-    order, spread, point = np.broadcast_arrays(*(np.atleast_1d(each.value) for each in (n, b, x)))
+    order, spread, point = columns(n.value, b.value, x.value)
     found = np.full((3, order.size), np.nan)
     places = np.flatnonzero((order < _STRIDE**2) & (spread > 1e-290) & (spread < 1e290) & np.isfinite(point))
     if not places.size:

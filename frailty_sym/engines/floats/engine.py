@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,15 @@ from frailty_sym.engines.floats import (
     integrals,
     inverse,
     lognormal,
+    power_variance,
     prentice_score,
     quantiles,
     skew_normal,
 )
-from frailty_sym.engines.floats.tracked import UNKNOWN, Array, Tracked, merge, size_of
+from frailty_sym.engines.floats.tracked import TOLERANCE, UNKNOWN, Array, Tracked, anywhere, columns, merge, size_of
 from frailty_sym.engines.lambdify import COMPARISONS, Engine, Function, Symbols
+
+_AMPLY_GOOD = TOLERANCE / 2.5
 
 
 def _condition(engine: Engine, condition: Any, symbols: Symbols) -> Callable[..., tuple[Array, Array]]:
@@ -29,12 +33,13 @@ def _condition(engine: Engine, condition: Any, symbols: Symbols) -> Callable[...
     if condition is sp.true:
         return lambda *values: (np.True_, np.False_)
     left, right = engine.lambdify(condition.lhs, symbols), engine.lambdify(condition.rhs, symbols)
+    is_sign, compare = condition.rhs == 0, COMPARISONS[condition.rel_op]
 
     def decide(*values: Tracked) -> tuple[Array, Array]:
         a, b = left(*values), right(*values)
-        holds = COMPARISONS[condition.rel_op](a.value, b.value)
+        holds = compare(a.value, b.value)
         # Rounding keeps the order of decimals, and a relative error keeps a sign.
-        if (a.decimal and b.decimal) or (condition.rhs == 0 and a.absolute is None):
+        if (a.decimal and b.decimal) or (is_sign and a.absolute is None):
             return holds, np.False_
         margin = sum(np.where(np.isinf(x.value), 0 if x.absolute is None else x.absolute, x.error) for x in (a, b))
         return holds, ~((np.abs(a.value - b.value) > margin) | (margin == 0))
@@ -46,22 +51,24 @@ def _choice(engine: Engine, node: nodes.Choice, symbols: Symbols) -> Function:
     branches = [(engine.lambdify(value, symbols), _condition(engine, when, symbols)) for value, when in node.args]
 
     def evaluate(*values: Tracked) -> Tracked:
-        size, pieces, places = size_of(values), [], None
+        pieces, places, size = [], None, 0
         for branch, condition in branches:
             holds, unsure = condition(*values)
-            if not unsure.any():
-                if not holds.any():
+            if not anywhere(unsure):
+                if not anywhere(holds):
                     continue
-                if holds.all() and places is None:
+                if places is None and not anywhere(~holds):
                     return branch(*values)  # type: ignore[no-any-return]
-            places = np.arange(size) if places is None else places
-            holds, unsure = np.broadcast_to(holds & ~unsure, places.shape), np.broadcast_to(unsure, places.shape)
+            if places is None:
+                places = np.arange(size := size_of(values))
+            holds, unsure, _ = columns(holds & ~unsure, unsure, places)
             if unsure.any():
                 pieces.append((places[unsure], UNKNOWN))
-            if holds.any():
-                pieces.append((places[holds], branch(*(value.take(holds) for value in values))))
-            rest = ~(holds | unsure)
-            if not rest.any():
+            # Taking by index is many times quicker than by a mask.
+            chosen, rest = holds.nonzero()[0], (~(holds | unsure)).nonzero()[0]
+            if chosen.size:
+                pieces.append((places[chosen], branch(*[value.take(chosen) for value in values])))
+            if not rest.size:
                 break
             places, values = places[rest], tuple(value.take(rest) for value in values)
         return merge(size, pieces)
@@ -75,10 +82,27 @@ def _either(engine: Engine, node: nodes.Either, symbols: Symbols) -> Function:
     def evaluate(*values: Tracked) -> Tracked:
         size, best = size_of(values), first(*values)
         for form in others:
-            places = np.flatnonzero(np.broadcast_to(best.doubtful(), size))
-            if not places.size:
+            if not anywhere(unsure := best.doubtful()):
                 break
+            places = np.flatnonzero(np.broadcast_to(unsure, size))
             best = merge(size, [(slice(None), best), (places, form(*(value.take(places) for value in values)))])
+        return best  # type: ignore[no-any-return]
+
+    return evaluate
+
+
+def _best(engine: Engine, node: nodes.Either, symbols: Symbols) -> Function:
+    forms = [engine.lambdify(form, symbols) for form in node.args]
+
+    def evaluate(*values: Tracked) -> Tracked:
+        size, best = size_of(values), forms[0](*values)
+        for form in forms[1:]:
+            error = np.broadcast_to(np.fmin(best.error, np.inf), size)
+            places = np.flatnonzero(~(error < _AMPLY_GOOD * np.abs(best.value)))
+            if places.size:
+                found = merge(places.size, [(slice(None), form(*(value.take(places) for value in values)))])
+                better = found.error < error[places]
+                best = merge(size, [(slice(None), best), (places[better], found.take(better))])
         return best  # type: ignore[no-any-return]
 
     return evaluate
@@ -92,6 +116,7 @@ FLOATS = Engine(
         **skew_normal.FUNCTIONS,
         **incomplete_gamma.FUNCTIONS,
         **prentice_score.FUNCTIONS,
+        **power_variance.FUNCTIONS,
         **quantiles.FUNCTIONS,
     },
     nodes={
@@ -107,3 +132,5 @@ FLOATS = Engine(
     # An unknown result sends its points to the ball engine.
     missing=lambda name: lambda *args: UNKNOWN,
 )
+# Parts that are each just within the tolerance can be outside it together. This engine takes more trouble over them.
+THOROUGH_FLOATS = replace(FLOATS, nodes={**FLOATS.nodes, nodes.Either: _best})

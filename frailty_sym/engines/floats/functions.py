@@ -12,11 +12,14 @@ import numpy as np
 from frailty_sym.engines.floats.tracked import (
     SMALLEST_NORMAL,
     UNIT,
+    UNKNOWN,
     Array,
     Exponential,
+    OverArgument,
     Tracked,
     carried,
     guarded,
+    in_batches,
     range_error,
     total,
 )
@@ -49,7 +52,7 @@ def result(value: Array, units: float, *errors: Array, sign: int = 0) -> Tracked
 
 def rational(numerator: int, denominator: int) -> Tracked:
     if max(abs(numerator), denominator) > 2**1000:
-        return Tracked(np.float64("nan"), 0.0, np.float64("nan"))
+        return UNKNOWN
     value = numerator / denominator
     exact = value.as_integer_ratio() == (numerator, denominator)
     is_decimal = denominator == 1 and abs(numerator) < 10**15
@@ -118,49 +121,42 @@ def _over_argument(function: Callable[[Array], Array], x: Array) -> tuple[Array,
     return value, lost if lost.any() else None
 
 
-def log1prel(x: Tracked) -> Tracked:
-    value, lost = _over_argument(np.log1p, x.value)
-    if x.sign > 0 and x.absolute is None:
+def _gentle_ratio(function: Callable[[Array], Array], x: Tracked) -> Tracked:
+    """function(x)/x, on the side of 0 where neither it nor the function changes faster than x does."""
+    top, lost = guarded(function, x.value)
+
+    def divide() -> Tracked:
+        value, lost = _over_argument(lambda _: top, x.value)
         return Tracked(value, x.relative + 3 * UNIT, lost, 1)
+
+    if x.is_long and lost is None:
+        return OverArgument(Tracked(top, x.relative + 2 * UNIT, None, x.sign), x, divide)
+    return divide()
+
+
+def log1prel(x: Tracked) -> Tracked:
+    if x.sign > 0 and x.absolute is None:
+        return _gentle_ratio(np.log1p, x)
+    value, lost = _over_argument(np.log1p, x.value)
     error = x.error / (1 + x.value)
     return Tracked(value, 3 * UNIT, total(np.where(error < 1e-3, error * value, np.nan), lost), 1)
 
 
 def exprel(x: Tracked) -> Tracked:
-    value, lost = _over_argument(np.expm1, x.value)
     if x.sign < 0 and x.absolute is None:
-        return Tracked(value, x.relative + 3 * UNIT, lost, 1)
+        return _gentle_ratio(np.expm1, x)
+    value, lost = _over_argument(np.expm1, x.value)
     return Tracked(value, 3 * UNIT, total(through(x, value / (1 - np.minimum(x.value, 0))), lost), 1)
-
-
-def decayrel(q: Tracked, x: Tracked) -> Tracked:
-    order, point = np.broadcast_arrays(np.atleast_1d(q.value), np.atleast_1d(x.value))
-    value, units = np.empty(point.shape), np.full(point.shape, 4.0)
-    near = point < 1 + order / 2
-    # Near 0 the series has positive terms, each under half of the last from the second on.
-    a, y = order[near], point[near]
-    term, series, count = np.ones(y.shape), np.ones(y.shape), 0
-    while y.size and term.max() > UNIT / 4:
-        count += 1
-        term *= y / (a + count)
-        series += term
-    value[near], units[near] = np.exp(-y) * series, 6 + y
-    a, y = order[~near], point[~near]
-    if y.size:
-        value[~near] = special().gammainc(a, y) * special().gamma(a + 1) * y**-a
-        units[~near] = np.where(a * np.log(y) < 700, 16 + 8 * a, np.nan)
-    error = units * UNIT + np.minimum(order, point) * relative_error(x) + np.log1p(point) * q.error
-    return result(value, 0, value * error, sign=1)
 
 
 def log_rising(n: Tracked, x: Tracked) -> Tracked:
     count, step = np.broadcast_arrays(n.value, x.value)
     # Sums of 32 terms at a time keep the rounding from growing with the count.
     value = np.zeros(count.shape)
-    for first in range(1, int(count.max()), 32):
-        j = np.arange(first, first + 32)
+    for first in range(1, most := int(count.max()), 32):
+        j = np.arange(first, min(first + 32, most))
         value += np.where(j < count[..., None], np.log1p(j * step[..., None]), 0).sum(axis=-1)
-    return result(value[()], 6 + math.sqrt(count.max()) / 4, value * relative_error(x), sign=1)
+    return result(value[()], 6 + math.sqrt(most) / 4, value * relative_error(x), sign=1)
 
 
 def _extreme(pick: Callable[[Array, Array], Array]) -> Callable[..., Tracked]:
@@ -243,8 +239,7 @@ FUNCTIONS: dict[str, Callable[..., Tracked]] = {
     "expm1": expm1,
     "log1prel": log1prel,
     "exprel": exprel,
-    "decayrel": decayrel,
-    "log_rising": log_rising,
+    "log_rising": in_batches(log_rising, 8192),
     "gamma": gamma,
     "loggamma": loggamma,
     "polygamma": polygamma,

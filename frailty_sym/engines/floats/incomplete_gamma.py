@@ -13,14 +13,20 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from frailty_sym.engines.floats import functions
-from frailty_sym.engines.floats.functions import relative_error, special
-from frailty_sym.engines.floats.tails import Tail, columns
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, merge
+from frailty_sym.engines.floats.functions import relative_error, result, special
+from frailty_sym.engines.floats.tails import Tail
+from frailty_sym.engines.floats.tracked import ONE, UNIT, Array, Tracked, columns, merge
 
 LARGE_SHAPE = 10
 _TEMME_TERMS = 40
+_SERIES_REACH = 4
 FALL_SERIES = [1 / math.factorial(n + 2) for n in range(18)]
 STIRLING_SERIES = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156, -3617 / 122400]
+
+
+def rise(x: Array) -> Array:
+    """exp(x) - 1 - x."""
+    return np.where(np.abs(x) < 1, x * x * polyval(x, FALL_SERIES), np.expm1(x) - x)
 
 
 @cache
@@ -44,20 +50,40 @@ def _temme(q: Array, z: Array) -> Array:
 
 def _lower_ratio(a: Array, x: Array) -> Array:
     """The lower incomplete gamma function over x^a exp(-x)."""
-    term, series, count = np.ones(x.shape), np.zeros(x.shape), 0
-    while (term > UNIT / 8).any():
+    term, series, step, count = np.ones(x.shape), np.zeros(x.shape), np.empty(x.shape), 0
+    while count % 4 or (term > UNIT / 8).any():
         count += 1
-        term = term * x / (a + count)
+        term *= np.divide(x, np.add(a, count, out=step), out=step)
         series += term
     return (1 + series) / a
 
 
-def _upper_ratio(a: Array, x: Array) -> Array:
+def _upper_ratio(a: Array, x: Array, terms: int) -> Array:
     """The same for the upper one, by Legendre's continued fraction, for x above both a and 1."""
-    rest = np.zeros(x.shape)
-    for n in range(24 + int(100 / x.min()), 0, -1):
-        rest = n * (a - n) / (x - a + (2 * n + 1) + rest)
-    return 1 / (x - a + 1 + rest)
+    rest, gap = np.zeros(x.shape), x - a
+    for n in range(terms, 0, -1):
+        rest += gap
+        rest += 2 * n + 1
+        np.divide(a - n, rest, out=rest)
+        rest *= n
+    return 1 / (gap + 1 + rest)
+
+
+def decayrel(q: Tracked, x: Tracked) -> Tracked:
+    order, point = columns(q.value, x.value)
+    value, units = np.full(point.shape, np.nan), 6 + point
+    near = np.flatnonzero(point < np.clip(order, _SERIES_REACH, 700))
+    far = np.flatnonzero((point >= np.maximum(order, _SERIES_REACH)) & (order * np.log(point) < 700))
+    if near.size:
+        a, y = order[near], point[near]
+        value[near] = a * np.exp(-y) * _lower_ratio(a, y)
+    if far.size:
+        a, y = order[far], point[far]
+        # The upper tail is only a correction here, so it needs fewer terms than it does for its own digits.
+        rest = np.exp(-y) * _upper_ratio(a, y, 18 + int(3 * math.sqrt(a.max())))
+        value[far], units[far] = a * (special().gamma(a) * y**-a - rest), 24 + 8 * a
+    error = units * UNIT + np.minimum(order, point) * relative_error(x) + np.log1p(point) * q.error
+    return result(value, 0, value * error, sign=1)
 
 
 def _small_upper_tail(a: Array, log_x: Array) -> Array:
@@ -96,7 +122,7 @@ def prentice_tail(shape: Tracked, place: Tracked) -> Tail:
     skewed = rest & ~above & (a < 1) & (a * log_x > -0.7)
     below = rest & ~above & ~skewed
     if above.any():
-        ratio[above] = _upper_ratio(a[above], x[above])
+        ratio[above] = _upper_ratio(a[above], x[above], 24 + int(100 / x[above].min()))
     if below.any():
         ratio[below] = _lower_ratio(a[below], x[below])
     ratio[rest] /= np.abs(q[rest])
@@ -114,14 +140,19 @@ def prentice_tail(shape: Tracked, place: Tracked) -> Tail:
     return Tail(upper, log_peak - fall, ratio, log_error, np.where(ratio_error < 1e-3, ratio_error, np.nan))
 
 
-def gamma_cdf(shape: Tracked, x: Tracked) -> Tracked:
+def gamma_tail(shape: Tracked, x: Tracked) -> Tail:
     root = functions.power(shape, functions.rational(1, 2))
-    found = prentice_tail(functions.rational(1, 1) / root, root * functions.log(x / shape)).distribution()
+    return prentice_tail(ONE / root, root * functions.log(x / shape))
+
+
+def gamma_cdf(shape: Tracked, x: Tracked) -> Tracked:
+    found = gamma_tail(shape, x).distribution()
     at_zero = np.broadcast_to((x.value == 0) & (x.error == 0), found.value.shape)
     return merge(found.value.size, [(slice(None), found), (at_zero, functions.rational(0, 1))])
 
 
 FUNCTIONS: dict[str, Callable[..., Tracked]] = {
+    "decayrel": decayrel,
     "gamma_cdf": gamma_cdf,
     "prentice_cumulative_hazard": lambda q, w: prentice_tail(q, w).cumulative_hazard(),
     "prentice_hazard": lambda q, w: prentice_tail(q, w).hazard(),

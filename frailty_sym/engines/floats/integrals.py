@@ -5,23 +5,31 @@ The rule holds both ends of each panel, so the fall of a survival curve cannot h
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frailty_sym.catalog.nodes import LineIntegral, UnitIntegral
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, size_of
+from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, in_batches, size_of
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 _DEGREE = 32
 _NODES = -np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)
 _TO_CHEBYSHEV = np.linalg.inv(np.polynomial.chebyshev.chebvander(_NODES, _DEGREE))
 _WEIGHTS = np.array([0 if order % 2 else 2 / (1 - order**2) for order in range(_DEGREE + 1)]) @ _TO_CHEBYSHEV
-_NODES_AT_ONCE = 16_384
+_NODES_AT_ONCE = 32_768
+_POINTS_AT_ONCE = 2048
 _RESOLVED = 1e-14
 _NEGLIGIBLE = 4e-16
 _MOST_ROUNDS = 14
 _MOST_PANELS_A_POINT = 300
+_MOST_RETREATS = 3
+# With few points the cost lies in the number of calls, so that panels which may prove needless are worth taking.
+_FEW_POINTS, _PANELS_AHEAD = 16, 4
+
+# 1 or -1, and a lower and an upper bound on the integral beyond a point on that side.
+Side = tuple[int, Sequence[Function]]
 
 
 def at_nodes(function: Function, values: tuple[Tracked, ...], owner: Array, nodes: Tracked) -> tuple[Array, Array]:
@@ -42,14 +50,24 @@ class _Panels(NamedTuple):
     unresolved: Array  # The size of the last Chebyshev coefficients.
     rounding: Array
 
+    def take(self, index: Array) -> _Panels:
+        return _Panels(*[part[index] for part in self])
+
+
+def _joined(pieces: Iterable[_Panels]) -> _Panels:
+    return _Panels(*map(np.concatenate, zip(*pieces, strict=True)))
+
 
 def _panels(function: Function, values: tuple[Tracked, ...], owner: Array, start: Array, end: Array) -> _Panels:
+    if owner.size > (most := _NODES_AT_ONCE // _NODES.size):
+        parts = (slice(first, first + most) for first in range(0, owner.size, most))
+        return _joined(_panels(function, values, owner[part], start[part], end[part]) for part in parts)
     half = (end - start) / 2
     nodes = Tracked(((start + half)[:, None] + half[:, None] * _NODES).ravel(), UNIT)
     heights, errors = (
-        part.reshape(-1, _NODES.size) for part in at_nodes(function, values, np.repeat(owner, _NODES.size), nodes)
+        part.reshape(-1, _NODES.size) for part in at_nodes(function, values, owner.repeat(_NODES.size), nodes)
     )
-    last = np.abs(heights @ _TO_CHEBYSHEV[-3:].T).max(axis=1)
+    last = np.abs(_TO_CHEBYSHEV[-3:] @ heights.T).max(axis=0)
     return _Panels(owner, start, end, half * (heights @ _WEIGHTS), half * last, half * (errors @ _WEIGHTS))
 
 
@@ -62,7 +80,7 @@ def _refine(function: Function, values: tuple[Tracked, ...], panels: _Panels, va
         hopeless = (np.bincount(panels.owner, split, size) > _MOST_PANELS_A_POINT) | (round_ == _MOST_ROUNDS)
         error[panels.owner[split & hopeless[panels.owner]]] = np.nan
         split &= ~np.isnan(error)[panels.owner]
-        done = _Panels(*(part[~split] for part in panels))
+        done = panels.take(~split)
         value += np.bincount(done.owner, done.area, size)
         settled += np.bincount(done.owner, np.abs(done.area), size)
         error += np.bincount(done.owner, done.rounding + done.unresolved / 10, size)
@@ -70,43 +88,67 @@ def _refine(function: Function, values: tuple[Tracked, ...], panels: _Panels, va
             break
         start, end = panels.start[split], panels.end[split]
         middle = (start + end) / 2
-        panels = _panels(function, values, np.tile(panels.owner[split], 2), np.r_[start, middle], np.r_[middle, end])
+        halves = ((panels.owner[split],) * 2, (start, middle), (middle, end))
+        panels = _panels(function, values, *map(np.concatenate, halves))
     # With no mass seen at all, it may have been missed.
     return Tracked(value, 0.0, np.where(settled > 1e-300, error + 6 * UNIT * settled, np.nan))
 
 
+def _outwards(
+    function: Function, values: tuple[Tracked, ...], side: Side, seen: Array, value: Array, error: Array
+) -> Iterator[_Panels]:
+    """Panels from 0, each twice as long as the last, until the bounds on the rest are close. It adds that rest."""
+    direction, bounds = side
+    active, taken = np.arange(value.size), 0
+    reached, step, retreats = np.zeros(value.size), np.full(value.size, 2.0 * direction), np.zeros(value.size)
+    while active.size and taken < _MOST_ROUNDS:
+        # A row for each panel that is taken at once, and a column for each point.
+        rows = min(_PANELS_AHEAD, _MOST_ROUNDS - taken) if active.size <= _FEW_POINTS else 1
+        lengths = step[active] * 2.0 ** np.arange(rows)[:, None]
+        ends = reached[active] + lengths.cumsum(axis=0)
+        near, far, owner = (ends - lengths).ravel(), ends.ravel(), np.concatenate([active] * rows)
+        panels = _panels(function, values, owner, np.minimum(near, far), np.maximum(near, far))
+        (low, low_error), (high, high_error) = (at_nodes(bound, values, owner, Tracked(far, 0.0)) for bound in bounds)
+        gap, failed = np.abs(high - low), np.isnan(panels.area + panels.rounding)
+        so_far = seen[active] + np.abs(panels.area).reshape(rows, -1).cumsum(axis=0)
+        stops = (gap.reshape(rows, -1) <= _NEGLIGIBLE * so_far) | failed.reshape(rows, -1)
+        needed = (stops.cumsum(axis=0) == stops).ravel()
+        yield (kept := panels.take(needed & ~failed))
+        seen += np.bincount(kept.owner, np.abs(kept.area), seen.size)
+        last = needed & stops.ravel() & ~failed
+        value[owner[last]] += (low + high)[last] / 2
+        error[owner[last]] += (gap + low_error + high_error)[last] / 2
+        reached[active], step[active], going = ends[-1], 2 * lengths[-1], ~stops.any(axis=0)
+        if (failed := failed & needed).any():
+            # A long panel can run into overflow, well past the point at which it could have stopped.
+            again = owner[failed]
+            reached[again], step[again] = near[failed], (far - near)[failed] / 4
+            retreats[again] += 1
+            error[retreats > _MOST_RETREATS] = np.nan
+            going |= failed.reshape(rows, -1).any(axis=0) & (retreats[active] <= _MOST_RETREATS)
+        active, taken = active[going], taken + rows
+    error[active] = np.nan
+
+
+def over_line(function: Function, sides: Sequence[Side]) -> Function:
+    """The integral in the function's last argument, over the given sides of 0."""
+
+    def evaluate(*values: Tracked) -> Tracked:
+        seen, value, error = np.zeros((3, size_of(values)))
+        found = [panels for side in sides for panels in _outwards(function, values, side, seen, value, error)]
+        return _refine(function, values, _joined(found), value, error)
+
+    return in_batches(evaluate, _POINTS_AT_ONCE)
+
+
 def line_integral(engine: Engine, node: LineIntegral, symbols: Symbols) -> Function:
     scope = (*symbols, node.variable)
-    function = engine.lambdify(node.function, scope)
     sides = [
         (direction, [engine.lambdify(bound, scope) for bound in bounds])
         for direction, bounds in ((1, node.tail), (-1, node.head))
         if bounds
     ]
-
-    def evaluate(*values: Any) -> Tracked:
-        size = size_of(values)
-        value, error, seen, found = np.zeros(size), np.zeros(size), np.zeros(size), []
-        for direction, bounds in sides:
-            active, near = np.arange(size), 0.0
-            for _ in range(_MOST_ROUNDS):
-                far = 2 * near + 2 * direction
-                start, end = (np.full(active.size, edge) for edge in sorted((near, far)))
-                found.append(_panels(function, values, active, start, end))
-                seen[active] += np.abs(found[-1].area)
-                edge = Tracked(np.full(active.size, far), 0.0)
-                (low, low_error), (high, high_error) = (at_nodes(bound, values, active, edge) for bound in bounds)
-                gap = np.abs(high - low)
-                ended = (gap <= _NEGLIGIBLE * seen[active]) | np.isnan(seen[active])
-                value[active[ended]] += (low + high)[ended] / 2
-                error[active[ended]] += (gap + low_error + high_error)[ended] / 2
-                active, near = active[~ended], far
-                if not active.size:
-                    break
-            error[active] = np.nan
-        return _refine(function, values, _Panels(*map(np.concatenate, zip(*found, strict=True))), value, error)
-
-    return evaluate
+    return over_line(engine.lambdify(node.function, scope), sides)
 
 
 def unit_integral(engine: Engine, node: UnitIntegral, symbols: Symbols) -> Function:
@@ -117,4 +159,4 @@ def unit_integral(engine: Engine, node: UnitIntegral, symbols: Symbols) -> Funct
         panels = _panels(function, values, np.arange(size), np.zeros(size), np.ones(size))
         return _refine(function, values, panels, np.zeros(size), np.zeros(size))
 
-    return evaluate
+    return in_batches(evaluate, _POINTS_AT_ONCE)

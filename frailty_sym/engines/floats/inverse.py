@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from frailty_sym.catalog.nodes import Inverse
@@ -17,11 +15,10 @@ _WIDEST_MARGIN = 1e-4
 _MOST_WIDENINGS = 5
 
 
-def inverse(engine: Engine, node: Inverse, symbols: Symbols) -> Function:
-    function = engine.lambdify(node.function, (*symbols, node.variable))
-    level_of, guess_of = engine.lambdify(node.level, symbols), engine.lambdify(node.guess, symbols)
+def root_of(function: Function, level_of: Function, guess_of: Function) -> Function:
+    """The last argument at which the function reaches the level, as a function of its other arguments."""
 
-    def evaluate(*values: Any) -> Tracked:
+    def evaluate(*values: Tracked) -> Tracked:
         from scipy.optimize import elementwise
 
         size, level = size_of(values), level_of(*values)
@@ -47,6 +44,8 @@ def inverse(engine: Engine, node: Inverse, symbols: Symbols) -> Function:
         unproved = everyone[root.success & (margin < _WIDEST_MARGIN)]
         proved = np.zeros(size, bool)
         for _ in range(_MOST_WIDENINGS):
+            if not unproved.size:
+                break
             clear = np.ones(unproved.size, bool)
             for side in (-1, 1):
                 there, error = heights((s * (1 + side * margin))[unproved], unproved)
@@ -56,3 +55,8 @@ def inverse(engine: Engine, node: Inverse, symbols: Symbols) -> Function:
         return result(s, 2, np.where(proved, s * margin, np.nan), sign=1)
 
     return evaluate
+
+
+def inverse(engine: Engine, node: Inverse, symbols: Symbols) -> Function:
+    function = engine.lambdify(node.function, (*symbols, node.variable))
+    return root_of(function, engine.lambdify(node.level, symbols), engine.lambdify(node.guess, symbols))

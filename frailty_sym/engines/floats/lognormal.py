@@ -9,24 +9,26 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frailty_sym.catalog.nodes import LognormalAverage
 from frailty_sym.engines.floats.functions import relative_error, result
+from frailty_sym.engines.floats.incomplete_gamma import rise
 from frailty_sym.engines.floats.integrals import at_nodes
-from frailty_sym.engines.floats.interpolation import over_log_argument
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, size_of
+from frailty_sym.engines.floats.interpolation import tabulated
+from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, columns, in_batches, size_of
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 _NATS = 38.0
 _REACH = math.sqrt(2 * _NATS)
 _STEPS_PER_OCTAVE = 4
 _CACHED_ELEMENTS = 40_000
+_AVERAGES_AT_ONCE = 512
 _LARGEST_SIGMA2 = 300.0
 _SMALL_C = 0.125
-_RISE_SERIES = [1 / math.factorial(order) for order in range(16, 1, -1)]
 
 
 class _Mode(NamedTuple):
@@ -40,7 +42,7 @@ class _Mode(NamedTuple):
 
 
 def _mode(n: Array, u: Array, sigma2: Array, mu: Array) -> _Mode:
-    n, u, sigma2, mu = np.broadcast_arrays(*map(np.atleast_1d, (n, u, sigma2, mu)))
+    n, u, sigma2, mu = columns(n, u, sigma2, mu)
     # w e^w = product e^shift, by Newton's method in a form that never takes e^shift.
     shift, product = n * sigma2, u * np.exp(mu) * sigma2
     soft = np.logaddexp(0, np.log(product) + shift)
@@ -54,32 +56,30 @@ def _mode(n: Array, u: Array, sigma2: Array, mu: Array) -> _Mode:
 
 
 @lru_cache(maxsize=512)
-def _nodes(level: int, left: int, right: int) -> tuple[Array, Array, Array]:
-    """The nodes x, and -x^2/2 and -(e^x - 1 - x) as the rows of a matrix."""
+def _nodes(level: int, left: int, right: int) -> tuple[Array, Array]:
+    """At the nodes x: -x^2/2 and -(e^x - 1 - x) as the rows of a matrix, and e^x - 1."""
     x = np.arange(-left, right + 1) * 2.0 ** (level / _STEPS_PER_OCTAVE)
-    rise = np.where(np.abs(x) < 0.5, x * x * np.polyval(_RISE_SERIES, x), np.expm1(np.minimum(x, 700)) - x)
-    return x, -np.stack([x * x / 2, rise]), np.expm1(np.minimum(x, 350))
+    return -np.stack([x * x / 2, rise(np.minimum(x, 700))]), np.expm1(np.minimum(x, 350))
 
 
-def _sum_by_group(
-    mode: _Mode, left: Array, right: Array, summand: Callable[[Array, Array, Array], Array], outputs: int = 1
-) -> Array:
-    """Calls `summand(coefficients, rows, expm1(x))` on groups of points; the last row holds step/(sigma sqrt(2 pi))."""
+def _sum_by_group(mode: _Mode, left: Array, right: Array, summand: Callable[[Array, Array, Array], Array]) -> Array:
+    """Calls `summand(coefficients, rows, expm1(x))` on groups of points; a second row holds step/(sigma sqrt(2 pi))."""
     level = np.floor(-_STEPS_PER_OCTAVE / 2 * np.log2(2.2 * (1 + mode.w) / mode.sigma2 + 23))
     step = np.exp2(level / _STEPS_PER_OCTAVE)
     left, right = left / step, right / step
-    key = np.nan_to_num(level * 64 + np.floor(3 * np.log2(left + right)), nan=np.inf, posinf=np.inf)
-    order = np.argsort(key)
-    sums = np.full((outputs + 1, key.size), np.nan)
-    coefficients = np.stack([1 / mode.sigma2, mode.c], axis=1)
-    for group in np.split(order, np.flatnonzero(key[order][1:] != key[order][:-1]) + 1):
-        if group.size and np.isfinite(key[group[0]]):
-            _, rows, rises = _nodes(int(level[group[0]]), math.ceil(left[group].max()), math.ceil(right[group].max()))
+    key = np.fmin(level * 64 + np.floor(3 * np.log2(left + right)), np.inf)
+    order = key.argsort()
+    key, sums = key[order], np.full((2, key.size), np.nan)
+    coefficients = np.array([1 / mode.sigma2, mode.c]).T
+    for start, end in pairwise([0, *((key[1:] != key[:-1]).nonzero()[0] + 1).tolist(), key.size]):
+        if math.isfinite(key[start]):
+            group = order[start:end]
+            rows, rises = _nodes(int(level[group[0]]), math.ceil(left[group].max()), math.ceil(right[group].max()))
             stride = max(1, _CACHED_ELEMENTS // rises.size)
             for first in range(0, group.size, stride):
                 part = group[first : first + stride]
-                sums[:-1, part] = summand(coefficients[part], rows, rises)
-    sums[-1] = step / np.sqrt(2 * math.pi * mode.sigma2)
+                sums[0, part] = summand(coefficients[part], rows, rises)
+    sums[1] = step / np.sqrt(2 * math.pi * mode.sigma2)
     return sums
 
 
@@ -116,8 +116,8 @@ def _exponent_over_u(u: Array, sigma2: Array, mu: Array) -> Array:
     mode = _mode(0.0, u, sigma2, mu)
     value, small = mode.c * (1 + mode.w / 2), mode.c < _SMALL_C
     for places, log_average in ((small, _log_average_near_one), (~small, _log_average)):
-        if places.any():
-            value[places] -= log_average(mode.take(places))
+        if count := np.count_nonzero(places):
+            value[places] -= log_average(mode if count == places.size else mode.take(places))
     # Near underflow the mode cannot be found, and the ratio is the mean.
     linear = (u == 0) | ((u < 1e-200) & (np.abs(mu) + sigma2 < 20))
     return np.where(linear, np.exp(mu + sigma2 / 2), value / u)
@@ -142,6 +142,10 @@ def _mean(u: Array, sigma2: Array, mu: Array, n: Array) -> Array:
     return _moments(n, u, sigma2, mu, 1)
 
 
+def _variance(u: Array, sigma2: Array, mu: Array, n: Array) -> Array:
+    return _moments(n, u, sigma2, mu, 2)
+
+
 def _scaled(value: Array, error: Array) -> Tracked:
     if np.ndim(error) == 0 and error < 1 and value.min() > 1e-300 and value.max() < np.inf:
         return Tracked(value, float(error), None, 1)
@@ -149,7 +153,7 @@ def _scaled(value: Array, error: Array) -> Tracked:
 
 
 def exponent(u: Tracked, sigma2: Tracked, mu: Tracked) -> Tracked:
-    ratio, lookup_error = over_log_argument(_exponent_over_u, u.value, sigma2.value, mu.value)
+    ratio, lookup_error = tabulated(_exponent_over_u, u.value, sigma2.value, mu.value)
     # The exponent is concave, so it changes by less than u does, and by less than the mean does.
     error = 24 * UNIT + lookup_error + mu.error + (1 + sigma2.value / 2) * relative_error(sigma2)
     return u * _scaled(ratio, error)
@@ -160,16 +164,21 @@ def _posterior_error(n: Tracked, u: Tracked, sigma2: Tracked, mu: Tracked) -> Ar
     shift = n.value * sigma2.value
     if np.any(shift > 1):
         shift = shift / np.clip(shift + np.log(u.value * sigma2.value) + mu.value, 1, None) ** 0.5
-    return 12 * UNIT + relative_error(u) + mu.error + (1 + sigma2.value + shift) * (relative_error(sigma2) + 2 * UNIT)
+    from_u = relative_error(u)
+    if u.absolute is not None:
+        # A small u hardly moves the posterior.
+        from_u = from_u * np.fmin(1, u.value * np.exp(mu.value + (n.value + 2.5) * sigma2.value))
+    return 12 * UNIT + from_u + mu.error + (1 + sigma2.value + shift) * (relative_error(sigma2) + 2 * UNIT)
 
 
 def posterior_mean(n: Tracked, u: Tracked, sigma2: Tracked, mu: Tracked) -> Tracked:
-    value, lookup_error = over_log_argument(_mean, u.value, sigma2.value, mu.value, n.value)
+    value, lookup_error = tabulated(_mean, u.value, sigma2.value, mu.value, n.value)
     return _scaled(value, lookup_error + _posterior_error(n, u, sigma2, mu))
 
 
 def posterior_variance(n: Tracked, u: Tracked, sigma2: Tracked, mu: Tracked) -> Tracked:
-    return _scaled(_moments(n.value, u.value, sigma2.value, mu.value, 2), 3 * _posterior_error(n, u, sigma2, mu))
+    value, lookup_error = tabulated(_variance, u.value, sigma2.value, mu.value, n.value)
+    return _scaled(value, 3 * (lookup_error + _posterior_error(n, u, sigma2, mu)))
 
 
 def log_moment(n: Tracked, u: Tracked, sigma2: Tracked, mu: Tracked) -> Tracked:
@@ -217,4 +226,4 @@ def average(engine: Engine, node: LognormalAverage, symbols: Symbols) -> Functio
         value, error = (np.add.reduceat(weights * part, starts) / mass for part in (heights, errors))
         return result(value, 8, error, sign=1)
 
-    return evaluate
+    return in_batches(evaluate, _AVERAGES_AT_ONCE)

@@ -11,15 +11,14 @@ from numpy.polynomial.polynomial import polyval
 
 from frailty_sym.engines.floats.functions import relative_error, result, special
 from frailty_sym.engines.floats.incomplete_gamma import FALL_SERIES, LARGE_SHAPE, STIRLING_SERIES, prentice_tail
-from frailty_sym.engines.floats.tails import columns
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked
+from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, columns, in_batches
 
 _SERIES_REACH, _SERIES_TERMS = 0.1, 9
 _TURN_SERIES = [(n + 1) / math.factorial(n + 3) for n in range(_SERIES_TERMS)]
 _PEAK_SERIES = [-(4 * n + 2) * term for n, term in enumerate(STIRLING_SERIES)]
 _DEPTH = 40  # The integrals stop where the log density has fallen by this much.
 _RULES = leggauss(64), leggauss(48)
-_POINTS_AT_ONCE = 256
+_POINTS_AT_ONCE = 1024
 
 
 def _fall_and_turn(q: Array, w: Array) -> tuple[Array, Array]:
@@ -74,8 +73,7 @@ def prentice_score(shape: Tracked, place: Tracked) -> Tracked:
 
 def prentice_tail_score(shape: Tracked, place: Tracked) -> Tracked:
     peak, (q, w) = _peak_slope(shape.value), columns(shape.value, place.value)
-    parts = (slice(first, first + _POINTS_AT_ONCE) for first in range(0, w.size, _POINTS_AT_ONCE))
-    turn, coarser = np.concatenate([_outer_turn(q[part], w[part]) for part in parts], axis=1)
+    turn, coarser = _outer_turn(q, w)
     # The score has mean 0, so the upper tail's part is minus the lower's.
     cumulative = prentice_tail(shape, place).cumulative_hazard()
     share = np.where(w < 0, -np.expm1(cumulative.value), 1)
@@ -86,5 +84,5 @@ def prentice_tail_score(shape: Tracked, place: Tracked) -> Tracked:
 
 FUNCTIONS: dict[str, Callable[..., Tracked]] = {
     "prentice_score": prentice_score,
-    "prentice_tail_score": prentice_tail_score,
+    "prentice_tail_score": in_batches(prentice_tail_score, _POINTS_AT_ONCE),
 }

@@ -1,4 +1,4 @@
-"""The law of the ratio of two gamma frailties."""
+"""What the quantiles of a discrete frailty, and of the ratio of two gamma frailties, need."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from frailty_sym.engines.floats.functions import relative_error, result, special
-from frailty_sym.engines.floats.tracked import Tracked
+from frailty_sym.engines.floats.tracked import UNIT, UNKNOWN, Tracked
 
 
 def gamma_ratio_cdf(shape: Tracked, s: Tracked) -> Tracked:
@@ -20,4 +20,22 @@ def gamma_ratio_cdf(shape: Tracked, s: Tracked) -> Tracked:
     return result(value, 64, value * (relative_error(shape) + relative_error(s)), sign=1)
 
 
-FUNCTIONS: dict[str, Callable[..., Tracked]] = {"gamma_ratio_cdf": gamma_ratio_cdf}
+def weighted_quantile(p: Tracked, *atoms: Tracked) -> Tracked:
+    if any(atom.value.ndim for atom in atoms):
+        return UNKNOWN
+    values, weights = np.array([atom.value for atom in atoms]).reshape(-1, 2).T
+    value_errors, weight_errors = np.array([atom.error for atom in atoms]).reshape(-1, 2).T
+    order = values.argsort()
+    masses = np.append(0, weights[order].cumsum())
+    place = masses.searchsorted(p.value).clip(1, order.size)
+    # At a step, only exact arithmetic can tell which side p is on.
+    room = np.minimum(p.value - masses[place - 1], masses[place] - p.value)
+    clear = room > p.error + weight_errors.sum() + order.size * UNIT * masses[-1]
+    value = values[order[place - 1]]
+    return result(value, 0, np.where(clear, value_errors.max(), np.nan), sign=1)
+
+
+FUNCTIONS: dict[str, Callable[..., Tracked]] = {
+    "weighted_quantile": weighted_quantile,
+    "gamma_ratio_cdf": gamma_ratio_cdf,
+}

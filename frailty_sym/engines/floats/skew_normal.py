@@ -8,9 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from frailty_sym.engines.floats.functions import relative_error, special
-from frailty_sym.engines.floats.tails import Tail, columns
-from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked
+from frailty_sym.engines.floats.tails import Tail
+from frailty_sym.engines.floats.tracked import UNIT, Array, Tracked, columns, in_batches
 
+_POINTS_AT_ONCE = 2048
 _ROOT_TWO, _ROOT_TWO_PI = math.sqrt(2), math.sqrt(2 * math.pi)
 _LEGENDRE_NODES, _LEGENDRE_WEIGHTS = np.polynomial.legendre.leggauss(14)
 _SQUARES = ((1 + _LEGENDRE_NODES) / 2) ** 2
@@ -68,6 +69,6 @@ def _tail(slant: Tracked, place: Tracked) -> Tail:
 
 
 FUNCTIONS: dict[str, Callable[..., Tracked]] = {
-    "skew_normal_cumulative_hazard": lambda slant, w: _tail(slant, w).cumulative_hazard(),
-    "skew_normal_hazard": lambda slant, w: _tail(slant, w).hazard(),
+    "skew_normal_cumulative_hazard": in_batches(lambda p, w: _tail(p, w).cumulative_hazard(), _POINTS_AT_ONCE),
+    "skew_normal_hazard": in_batches(lambda p, w: _tail(p, w).hazard(), _POINTS_AT_ONCE),
 }

@@ -42,7 +42,3 @@ class Tail(NamedTuple):
         value = np.where(self.upper, 1 / self.ratio, np.exp(self.log_density) / survival)
         from_left = np.exp(self.log_density + error) * error / survival**2
         return result(value, 4, np.where(self.upper, value * self.ratio_error, from_left), sign=1)
-
-
-def columns(*arguments: Array) -> tuple[Array, ...]:
-    return tuple(np.broadcast_arrays(*map(np.atleast_1d, arguments)))

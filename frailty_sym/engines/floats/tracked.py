@@ -5,10 +5,10 @@ The estimate stays a plain number while every step is well conditioned, so the u
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable
 from decimal import Context, Decimal
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ TOLERANCE = 1e-13
 SMALLEST_NORMAL = float(np.finfo(float).tiny)
 _SMALLEST = 5e-324
 _HEAVY_CANCELLATION = 1 / 64
+_LONG = 4096  # From this length, a pass over an array costs more than the work of avoiding it.
 
 _DECIMALS = Context(prec=40)
 _flags = threading.local()
@@ -29,6 +30,11 @@ _flags = threading.local()
 def watching() -> np.errstate:
     """Inside it, `guarded` learns of overflow and underflow from the processor's flags, without a pass of its own."""
     return np.errstate(all="call", call=lambda kind, code: setattr(_flags, "raised", True))
+
+
+def anywhere(condition: Array) -> bool:
+    """A NumPy scalar's own `any` takes as long as several steps of a formula."""
+    return bool(condition.any() if condition.ndim else condition)
 
 
 def range_error(value: Array) -> Array:
@@ -49,8 +55,11 @@ def carried(operation: Callable[[Array, Array], Array], error: Array, by: Array)
 
 
 def total(*errors: Array | None) -> Array | None:
-    present = [error for error in errors if error is not None]
-    return sum(present[1:], present[0]) if present else None
+    found = None
+    for error in errors:
+        if error is not None:
+            found = error if found is None else found + error
+    return found
 
 
 class Tracked:
@@ -59,21 +68,26 @@ class Tracked:
     `sign` is 1 or -1 where no element has the other sign. A `decimal` value is exactly the decimal that it prints as.
     """
 
-    absolute: Array | None
-
     def __init__(
         self, value: Array, relative: float, absolute: Array | None = None, sign: int = 0, decimal: bool = False
     ) -> None:
         self.value, self.relative, self.absolute, self.sign, self.decimal = value, relative, absolute, sign, decimal
+        self.is_long = value.size >= _LONG
 
     @property
     def error(self) -> Array:
-        return total(self.relative * np.abs(self.value), self.absolute)
+        return total(self.relative * abs(self.value), self.absolute)
+
+    def store(self, out: Array) -> None:
+        out[...] = self.value
 
     def take(self, index: Array) -> Tracked:
+        """A single number stands for every element."""
         if self.value.ndim == 0:
             return self
-        absolute = None if self.absolute is None else np.broadcast_to(self.absolute, self.value.shape)[index]
+        if self.value.size == 1:
+            index = 0
+        absolute = None if self.absolute is None else columns(self.value, self.absolute)[1][index]
         return Tracked(self.value[index], self.relative, absolute, self.sign, self.decimal)
 
     def doubtful(self) -> Array:
@@ -89,6 +103,8 @@ class Tracked:
         return ~((within & (size < np.inf)) | (size + error < SMALLEST_NORMAL) | exactly_infinite)
 
     def __neg__(self) -> Tracked:
+        if self.is_long and not self.decimal:
+            return _multiple(self, _MINUS_ONE)
         return Tracked(-self.value, self.relative, self.absolute, -self.sign, self.decimal)
 
     def __add__(self, other: Tracked) -> Tracked:
@@ -101,7 +117,26 @@ class Tracked:
             value, error = _add_decimals(self.value, other.value, value, error)
         return Tracked(value, UNIT, error)
 
+    def as_multiple(self) -> tuple[Tracked, Tracked | None]:
+        """An array, and the single number that multiplies it, if one does."""
+        return self, None
+
+    def is_factor(self) -> bool:
+        """Whether it is one number, not 0, with only a relative error."""
+        return not self.is_long and self.value.ndim == 0 and self.absolute is None and 0 < abs(self.value) < math.inf
+
     def __mul__(self, other: Tracked) -> Tracked:
+        if self.is_long and other.is_factor():
+            return _multiple(self, other)
+        if other.is_long and self.is_factor():
+            return _multiple(other, self)
+        return other.cancelled(self) or self.cancelled(other) or self.times(other)
+
+    def cancelled(self, other: Tracked) -> Tracked | None:
+        """The product, where part of it cancels."""
+        return None
+
+    def times(self, other: Tracked) -> Tracked:
         value, lost = guarded(np.multiply, self.value, other.value)
         from_self = None
         if self.absolute is not None:
@@ -121,35 +156,107 @@ class Tracked:
 
 def _add_decimals(a: Array, b: Array, value: Array, error: Array) -> tuple[Array, Array]:
     """Adds inputs that nearly cancel, such as hr - 1, as the decimals that they stand for."""
-    close = np.abs(value) < _HEAVY_CANCELLATION * np.abs(a)
-    if not close.any():
+    close = abs(value) < _HEAVY_CANCELLATION * abs(a)
+    if not anywhere(close):
         return value, error
-    pairs = zip(*(np.broadcast_to(term, close.shape)[close].tolist() for term in (a, b)), strict=True)
-    exact = np.array(value)
-    exact[close] = [float(_DECIMALS.add(Decimal(repr(x)), Decimal(repr(y)))) for x, y in pairs]
-    return exact[()], np.where(close, 0.0, error)
+    if not close.ndim:
+        return np.float64(_decimal_sum(float(a), float(b))), np.float64(0)
+    value[close] = list(map(_decimal_sum, *(term[close].tolist() for term in columns(a, b))))
+    return value, np.where(close, 0.0, error)
+
+
+def _decimal_sum(a: float, b: float) -> float:
+    return float(_DECIMALS.add(Decimal(repr(a)), Decimal(repr(b))))
+
+
+class _Pending(Tracked):
+    """Its `value` and `absolute` are worked out when first asked for, which a later step may make needless."""
+
+    def _work_out(self) -> Tracked:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in ("value", "absolute"):
+            raise AttributeError(name)
+        found = self._work_out()
+        self.value, self.absolute = found.value, found.absolute
+        return getattr(found, name)
+
+
+class _Multiple(_Pending):
+    """A long array times one number. Further numbers and changes of sign join that number, and cost no pass."""
+
+    def __init__(self, array: Tracked, factor: Tracked) -> None:
+        self.array, self.factor, self.is_long, self.decimal = array, factor, True, False
+        self.relative, self.sign = array.relative + factor.relative + UNIT, array.sign * factor.sign
+
+    def as_multiple(self) -> tuple[Tracked, Tracked]:
+        return self.array, self.factor
+
+    def _work_out(self) -> Tracked:
+        return self.array if self.factor.value == 1 else self.array.times(self.factor)
+
+
+def _multiple(long: Tracked, number: Tracked) -> Tracked:
+    array, factor = long.as_multiple()
+    if factor is not None and (joined := factor.times(number)).absolute is None:
+        return _Multiple(array, joined)
+    return _Multiple(long, number)
+
+
+class OverArgument(_Pending):
+    """f(x)/x, with f(x) in hand. Multiplying it by a multiple of x undoes the division, so neither is carried out."""
+
+    def __init__(self, top: Tracked, x: Tracked, divide: Callable[[], Tracked]) -> None:
+        self.top, self.x, self._divide = top, x, divide
+        self.relative, self.sign, self.is_long, self.decimal = top.relative + UNIT, 1, True, False
+
+    def _work_out(self) -> Tracked:
+        return self._divide()
+
+    def cancelled(self, other: Tracked) -> Tracked | None:
+        (array, above), (own, below) = other.as_multiple(), self.x.as_multiple()
+        if array is own and (factor := (above or ONE) / (below or ONE)).is_factor():
+            return _multiple(self.top, factor)
+        return None
 
 
 class Exponential(Tracked):
-    """exp of a tracked value. As a final result it needs no error array: its allowance grows with its argument."""
+    """exp of a tracked value. As a final result it needs no error array, since its allowance grows with its argument,
+    and no array of its own either."""
 
     def __init__(self, argument: Tracked) -> None:
-        self.argument = argument
-        self.value, self._lost = guarded(np.exp, argument.value)
+        self.argument, self.is_long = argument, argument.is_long
         self.relative, self.sign, self.decimal = 2 * UNIT, 1, False
 
-    @cached_property
-    def absolute(self) -> Array:  # type: ignore[override]
+    def __getattr__(self, name: str) -> Array:
+        if name in ("value", "_lost"):
+            self.value, self._lost = guarded(np.exp, self.argument.value)
+        elif name == "absolute":
+            self.absolute = total(self._spread(), self._lost)
+        else:
+            raise AttributeError(name)
+        return getattr(self, name)
+
+    def _spread(self) -> Array:
         error = self.argument.error
-        if np.max(error) < 1e-3:
-            return total(self.value * error, self._lost)
-        at_most = np.exp(self.argument.value + error)
-        return total(np.where(error < 1e-3, self.value * error, at_most), self._lost)
+        if error.max() < 1e-3:
+            return self.value * error
+        return np.where(error < 1e-3, self.value * error, np.exp(self.argument.value + error))
+
+    def _is_sure(self) -> bool:
+        # A last multiplication may leave float64's range, since exp then gives 0, 1 or inf, as it should.
+        return self.argument.as_multiple()[0].absolute is None and self.argument.relative + self.relative <= TOLERANCE
 
     def doubtful(self) -> Array:
-        if self.argument.absolute is None and self.argument.relative + self.relative <= TOLERANCE:
-            return np.False_
-        return super().doubtful()
+        return np.False_ if self._is_sure() else super().doubtful()
+
+    def store(self, out: Array) -> None:
+        if self.is_long and self._is_sure():
+            array, factor = self.argument.as_multiple()
+            np.exp(array.value if factor is None else np.multiply(array.value, factor.value, out=out), out=out)
+        else:
+            super().store(out)
 
 
 def merge(size: int, pieces: list[tuple[Array, Tracked]]) -> Tracked:
@@ -167,4 +274,25 @@ def size_of(values: tuple[Tracked, ...]) -> int:
     return max((value.value.size for value in values), default=1)
 
 
+def columns(*arguments: Array) -> list[Array]:
+    """As one-dimensional arrays of one length."""
+    arrays = [np.array(each, ndmin=1, copy=None) for each in arguments]
+    size = max(each.size for each in arrays)
+    return [each if each.size == size else np.broadcast_to(each, size) for each in arrays]
+
+
+def in_batches(function: Callable[..., Tracked], most: int) -> Callable[..., Tracked]:
+    """For a function that needs many numbers for each point: the same, at no more than so many points at once."""
+
+    def evaluate(*values: Tracked) -> Tracked:
+        if (size := size_of(values)) <= most:
+            return function(*values)
+        parts = [slice(first, first + most) for first in range(0, size, most)]
+        found = (function(*(each.take(part) for each in values)) for part in parts)
+        return merge(size, list(zip(parts, found, strict=True)))
+
+    return evaluate
+
+
+ONE, _MINUS_ONE = (Tracked(np.float64(sign), 0.0, None, sign) for sign in (1, -1))
 UNKNOWN = Tracked(np.float64("nan"), 0.0, np.float64("nan"))
