@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.evidence import Evidence
 
 # (m, e) stands for m * 2**e. Unlike a Fraction it stays small for a value such as exp(-1e30).
 Dyadic = tuple[int, int]
 
 _LARGEST_FRACTION_EXPONENT = 10**8
+_PADDING = re.compile(r"(.?[<>^])?([1-9][0-9]*)?s?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class Value:
 
     def __str__(self) -> str:
         return self.text
+
+    def __format__(self, layout: str) -> str:
+        """Pads and aligns the text. A precision would cut or round digits that are already rounded."""
+        if not _PADDING.fullmatch(layout):
+            raise InputError(f"a Value takes only a width, as in >30; for {quoted(layout)} format float(value)")
+        return format(self.text, layout)
 
     def __repr__(self) -> str:
         return f"<{self.evidence} {self.text}>"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -59,7 +59,8 @@ def match(
         raise unknown("measure to match", by, MEASURES)
     source = read_component(Role.FRAILTY, frailty)
     require_numbers(source)
-    targets = [_read_target(each) for each in ([to] if isinstance(to, str | Component) else to or _USUAL)]
+    named = list(to) if isinstance(to, Iterable) and not isinstance(to, str) else [] if to is None else [to]
+    targets = list(map(_read_target, named or _USUAL))
     names = ["kendall_tau"] if by == "tau" else ["frailty_variance", "frailty_mean"]
     case, *others = (pose(find_quantity(name), source, None, {}) for name in names)
     numerals = Numerals(case.inputs(), int(digits), seconds)
@@ -73,7 +74,7 @@ def match(
         return [_match(target, by, level, numerals, case.evidence) for target in targets]
 
 
-def _read_target(given: Component | str) -> Component:
+def _read_target(given: object) -> Component:
     target = read_component(Role.FRAILTY, given)
     fixed = {"index"} if target.family is PVF else set()
     if target.family not in _FAMILIES or set(target.values) != fixed:

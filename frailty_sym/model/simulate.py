@@ -36,6 +36,7 @@ CENSORING = Parameter("censoring", r"\lambda_c", "the constant hazard of droppin
 
 # A time past this counts as never.
 _LATEST = 1e300
+_ROWS_AT_ONCE = 10_000
 _NO_FRAILTY = read_component(Role.FRAILTY, "none")
 
 
@@ -121,8 +122,9 @@ def simulate(
 
 def csv_lines(sample: Sample) -> Iterator[str]:
     yield ",".join(sample) + "\n"
-    for row in zip(*(column.tolist() for column in sample.values()), strict=True):
-        yield ",".join(map(repr, row)) + "\n"
+    for first in range(0, sample["time"].size, _ROWS_AT_ONCE):
+        for row in zip(*(column[first : first + _ROWS_AT_ONCE].tolist() for column in sample.values()), strict=True):
+            yield ",".join(map(repr, row)) + "\n"
 
 
 def kaplan_meier(time: Array, event: Array) -> tuple[Array, Array]:
