@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -37,7 +38,7 @@ class Lowering:
     """The source holds only generated names and numbers, and the names that the caller gives to symbols."""
 
     def __init__(self, question: Question) -> None:
-        self._question, self._routines = question, routines().keys()
+        self._question, self._opened, self._routines = question, cache(question.opened), routines().keys()
         self._counter, self._bounded = count(1), set[sp.Expr]()
         self._widths: dict[sp.Expr, bool] = {}
         self._defined: dict[str, str] = {}  # Each function's name, by its text.
@@ -69,7 +70,7 @@ class Lowering:
         if expr in _CONSTANTS or expr.is_Rational or expr.is_NumberSymbol:
             return number(expr)
         if isinstance(expr, nodes.Node):
-            text = self._node(self._question.opened(expr), known, lines)
+            text = self._node(self._opened(expr), known, lines)
         else:
             text = self._rescued(expr, self._plain(expr, known, lines), known, lines)
         is_inline = text.isidentifier() or (len(text) < _SHORT and (expr.is_Add or expr.is_Mul))
@@ -103,7 +104,7 @@ class Lowering:
     def _is_wide(self, expr: Any) -> bool:
         """Whether it may leave float64's range while the answer does not."""
         if expr not in self._widths:
-            form = self._question.opened(expr)
+            form = self._opened(expr)
             parts = form.args if form.is_Add or form.is_Mul or form.is_Pow or isinstance(form, log1prel) else ()
             if isinstance(form, nodes.Choice):
                 parts = [value for value, _ in form.args]
@@ -150,7 +151,7 @@ class Lowering:
                 self._choice(f"{name} =", node.args, known, lines)
                 return name
             case forms.Logged():
-                form = self._question.opened(node.args[0])
+                form = self._opened(node.args[0])
                 if isinstance(form, nodes.Choice):
                     return texts(nodes.Choice(*((forms.Logged(value), holds) for value, holds in form.args)))
                 return texts(forms.call("log", form) if isinstance(form, nodes.Node) else forms.log_of(form))
@@ -186,7 +187,7 @@ class Lowering:
 
     def _statements(self, start: str, expr: sp.Expr, known: Names) -> list[str]:
         """Those that return the value or assign it, as `start` says."""
-        known, lines, form = dict(known), list[str](), self._question.opened(expr)
+        known, lines, form = dict(known), list[str](), self._opened(expr)
         if expr in known or not isinstance(form, nodes.Choice):
             lines.append(f"{start} {self._text(expr, known, lines)}")
         else:
