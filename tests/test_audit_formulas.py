@@ -323,6 +323,8 @@ def test_a_correction_is_one_that_a_reader_can_use():
     assert (root.verdict, root.corrected_latex) == ("inconsistent", "") and "no closed form" in root.remarks[-1]
     assert judge("laplace", "positive_stable", "exp(-u*index)").corrected == "exp(-u^index)"
     assert judge("quantile", "none", "p/rate", **EXPONENTIAL).corrected == "-log(1 - p) / rate"
+    squared = {"language": "latex", "symbols": {r"\sigma^2": "variance"}}
+    assert judge("kendall_tau", "gamma", r"\sigma^2", **squared).corrected == r"\frac{\sigma^2}{2 + \sigma^2}"
 
 
 def test_a_condition_is_passed_over_only_if_the_domain_has_it():

@@ -76,7 +76,8 @@ def corrected(statement: Statement) -> tuple[str, str]:
 
     def restored(match: re.Match[str]) -> str:
         notation = notations[match[1] or match[2]]
-        if _ONE_PIECE.fullmatch(notation) and "^" not in notation:
+        is_safe_power = claim.language == "latex" and not written.startswith(("^", "!"), match.end())
+        if _ONE_PIECE.fullmatch(notation) and ("^" not in notation or is_safe_power):
             return notation
         return rf"\left({notation}\right)" if claim.language == "latex" else f"({notation})"
 
