@@ -173,3 +173,11 @@ def test_a_plain_formula_needs_no_temporaries(cli, tmp_path):
 )
 def test_a_temporary_is_dropped_only_where_nothing_changes(before, after):
     assert tidied("a, b", before.split("; ")).split("\n    ")[1:] == (after or before).split("; ")
+
+
+def test_each_integral_is_guarded_against_overflow_by_its_own_range():
+    def guards(**fixed):
+        code = fs.export_code("rmst", "gamma(variance=3)", WEIBULL, to="c", discount=0.03, **fixed)
+        return code.count("= fs_rmst_first_number(")
+
+    assert guards() == guards(t=5) + guards(t="inf") > guards(t=5)

@@ -162,13 +162,16 @@ class Lowering:
             case nodes.UnitIntegral():
                 return f"integral({closure(node.function)}, 0, 1, 1, 0)"
             case nodes.LineIntegral():
-                if not node.tail:
-                    self._bounded.add(sp.exp(node.variable))
+                # Integrals share their variable, so what is known of its range must end with each.
+                outer, elapsed = (self._bounded, self._widths), {sp.exp(node.variable)}
+                self._bounded, self._widths = self._bounded - elapsed if node.tail else self._bounded | elapsed, {}
                 head, tail = (
                     sp.Add(*(forms.call("abs", bound) for bound in bounds if bound != 0))
                     for bounds in (node.head, node.tail)
                 )
-                return f"line_integral({closure(node.function)}, {closure(head)}, {closure(tail)})"
+                text = f"line_integral({closure(node.function)}, {closure(head)}, {closure(tail)})"
+                self._bounded, self._widths = outer
+                return text
             case nodes.LognormalAverage():
                 return f"lognormal_average({closure(node.function)}, {texts(node.sigma2, node.mu, node.steepness)})"
             case nodes.Inverse():
