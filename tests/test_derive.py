@@ -14,8 +14,9 @@ from frailty_sym.catalog.registry import Role
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Verdict
 from frailty_sym.core.parameter import POSITIVE, Parameter
-from frailty_sym.derive import checking, hermite, numeric, operations, topics
+from frailty_sym.derive import checking, hermite, integration, numeric, operations, topics
 from frailty_sym.derive.algebra import equal
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.letters import HR, T, U, s, y
 from frailty_sym.derive.member import member
 from frailty_sym.derive.quantities import derive
@@ -54,7 +55,7 @@ def overall(explanation):
         ("constant_hr_rmst", "gamma", "exponential", "proved"),
         ("frailty_mean", "lognormal", None, "proved"),
         ("laplace", "lognormal", None, "proved"),
-        ("kendall_tau", "inverse_gaussian", None, "proved"),
+        ("kendall_tau", "inverse_gaussian", None, "cited"),
         ("laplace_derivative", "inverse_gaussian", None, "proved"),
         ("laplace", "pvf(index=-1.5)", None, "proved"),
         ("hazard", "lognormal", None, "cited"),
@@ -62,6 +63,7 @@ def overall(explanation):
         ("mean", "gamma", "weibull", "cited"),
         ("median_hazard_ratio", "gamma", None, "sampled"),
         ("log_frailty_mean", "positive_stable", None, "sampled"),
+        ("log_frailty_mean", "pvf(index=-1.5)", None, "sampled"),  # Only its first line rests on a theorem.
     ],
 )
 def test_evidence_at_several_points(quantity, frailty, baseline, evidence):
@@ -118,6 +120,34 @@ def test_numbers_on_another_branch_are_pointed_out():
     assert not explain("mean", "gamma(variance=1.5)", "weibull(shape=2, scale=8)").unmet
 
 
+def test_cases_that_differ_only_in_a_sign_are_kept_apart():
+    for baseline in ("gompertz(shape=-0.1)", "gompertz"):
+        assert overall(explain("survivor_frailty_mean", "gamma", baseline)).evidence is Evidence.PROVED
+
+
+def test_conditions_do_not_follow_the_order_of_a_set():
+    conditions = (sp.Ne(r, 1), t > u, sp.Ne(u, 1))
+    assert SCOPE.assuming(*conditions).conditions == SCOPE.assuming(*conditions[::-1]).conditions
+
+
+@pytest.mark.parametrize(
+    ("asked", "conditions"),
+    [
+        (("frailty_quantile", "gamma"), []),
+        (("rmst_gain", "none", "exponential"), []),
+        (("constant_hr_overstatement", "none", "exponential"), ["Ne(hr, 1)"]),
+        (("qalys", "gamma", "exponential"), ["t > utility_breaks_1", "Ne(1/variance, 1)"]),
+        (("frailty_quantile", "discrete"), ["p > weights_1"]),
+    ],
+)
+def test_a_result_has_only_the_conditions_that_it_needs(asked, conditions):
+    assert list(map(str, explain(*asked).asked.scope.conditions)) == conditions
+
+
+def test_a_power_of_zero_is_settled_by_the_sign_of_its_exponent():
+    assert settle(1 + 0**a, SCOPE) == (1, (a > 0,))
+
+
 def test_a_new_family_needs_only_its_density_and_exponent():
     class Exponential(Law):
         def __init__(self, rate):
@@ -154,9 +184,9 @@ def test_a_wrong_limit_of_sympy_is_rejected(monkeypatch):
 
 
 def test_a_wrong_integral_of_sympy_is_rejected(monkeypatch):
-    monkeypatch.setattr(operations, "_integrated", lambda kernel, x, low, high: high)
+    monkeypatch.setattr(integration, "_integrated", lambda kernel, x, low, high: high)
     before = sp.Integral(sp.exp(-u * s), (s, 0, t + r))
-    step = Step(before, operations.integrate(before, SCOPE).expr, Rule.INTEGRATE, "", SCOPE)
+    step = Step(before, integration.integrate(before, SCOPE).expr, Rule.INTEGRATE, "", SCOPE)
     assert checking.is_proved(step)
     assert checking.check_step(step).verdict is Verdict.INCONSISTENT
 

@@ -169,6 +169,12 @@ def test_the_site_is_linked_and_keeps_other_files(cli, tmp_path):
     assert "survreg.exponential" in family and "exponential/rmst-gamma.html" in family
 
 
+def test_a_file_in_the_way_of_the_site_s_folder_is_refused_at_once(cli, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    run = cli("site", tmp_path / "notes" / "site")
+    assert run.status == 2 and "give another folder" in run.err and "Deriving" not in run.err
+
+
 def test_the_site_replaces_no_one_else_s_page(cli, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     run = cli("site", tmp_path)

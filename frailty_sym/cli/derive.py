@@ -10,9 +10,9 @@ from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.cli import options
 from frailty_sym.cli.output import show, show_file
 from frailty_sym.core.errors import InputError
-from frailty_sym.core.files import check_output, write_file
+from frailty_sym.core.files import check_output, form_of, write_file
 from frailty_sym.derive import hermite
-from frailty_sym.report.derivations.derived import FORMS, Derived, form_of
+from frailty_sym.report.derivations.derived import FORMS, Derived
 from frailty_sym.report.plain import printable
 
 NARROWEST, WIDEST = 60, 100
@@ -51,7 +51,7 @@ def command(
         return 0
     if output is not None:
         check_output(output)
-        form = form or form_of(output)
+        form = form or FORMS[form_of(output, list(FORMS))]
     fields = options.read_fields(arguments, quantity=topic, frailty=frailty, baseline=baseline)
     found = Derived(fields, ",".join(notation))
     if output is None and form in (None, "text"):

@@ -8,6 +8,7 @@ catalogue, the argument of a log and the base of a power are taken to be positiv
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -19,6 +20,7 @@ from frailty_sym.derive.scope import Scope
 # Past these sizes a step could take minutes, so it is left unproved.
 _MOST_OPERATIONS, _MOST_EXPANDED, _MOST_FACTORED = 330, 1500, 40
 
+_NOT_FINITE = (sp.oo, -sp.oo, sp.zoo, sp.nan)
 _REWRITES: dict[type, Any] = {
     sp.sinh: lambda x: (sp.exp(x) - sp.exp(-x)) / 2,
     sp.cosh: lambda x: (sp.exp(x) + sp.exp(-x)) / 2,
@@ -37,10 +39,11 @@ class _GiveUpError(Exception):
     pass
 
 
+@lru_cache(maxsize=4096)
 def equal(a: sp.Expr, b: sp.Expr, scope: Scope) -> bool:
     if a == b:
         return True
-    if any(side.is_infinite or side is sp.nan for side in (a, b)):
+    if any(factor in _NOT_FINITE for side in (a, b) for factor in sp.Mul.make_args(side)):
         return False
     field = _Field(scope)
     try:

@@ -15,7 +15,6 @@ from frailty_sym.catalog.textbook import insert
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.exact import write_scalar
 from frailty_sym.derive.letters import H0, h0
-from frailty_sym.derive.step import Derivation
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.engines import balls
 from frailty_sym.model.evaluate import exact
@@ -45,16 +44,10 @@ class Arithmetic:
     digits: int
 
 
-def own_derivation(explanation: Explanation) -> Derivation | None:
-    case = explanation.case
-    asked = (each for each in explanation.derivations if each.question and not each.label)
-    return next((each for each in asked if case and each.question and each.question.quantity is case.quantity), None)
-
-
 def arithmetic(explanation: Explanation) -> Arithmetic | None:
     """None where the derived formula does not cover the numbers, as at an end of its range."""
-    case, value, own = explanation.case, explanation.value, own_derivation(explanation)
-    if not (case and value and own) or explanation.unmet or value.is_infinite:
+    case, value, own = explanation.case, explanation.value, explanation.asked
+    if not (case and value) or explanation.unmet or value.is_infinite:
         return None
     given = case.filled().values
     levels = {each: sp.Symbol(LEVELS[str(each.args[0])].name) for each in own.result.atoms(H0)}

@@ -10,12 +10,15 @@ import sympy as sp
 from frailty_sym.catalog.nodes import Solution
 from frailty_sym.catalog.tidy import tidy
 from frailty_sym.core.finding import Verdict
-from frailty_sym.derive import integrals, operations, reasons
+from frailty_sym.derive import operations, reasons
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.checking import OPERATIONS, check_step, is_proved
+from frailty_sym.derive.integration import integrals_in, integrate, is_among
 from frailty_sym.derive.letters import x
 from frailty_sym.derive.numeric import is_nested
 from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.setting import Setting
+from frailty_sym.derive.standard_integrals import Method, method_for
 from frailty_sym.derive.step import Derivation, Rule, Step
 from frailty_sym.model.case import Case
 
@@ -31,8 +34,7 @@ class Chain:
         self._steps: list[Step] = []
 
     def _settled(self, expr: sp.Expr) -> tuple[sp.Expr, tuple[Any, ...]]:
-        plain, conditions = operations.settle(sp.sympify(expr, strict=True), self.scope)
-        return plain, conditions
+        return settle(sp.sympify(expr, strict=True), self.scope)
 
     def _step(self, after: sp.Expr, rule: Rule, why: str, conditions: tuple[Any, ...], cites: str, **more: Any) -> Step:
         scope = self.scope.assuming(*self._pending, *conditions)
@@ -79,23 +81,23 @@ class Chain:
         target = self._settled(target)[0]
         kept = tuple(sp.ordered(each for each in target.atoms(sp.Integral) if each.free_symbols <= target.free_symbols))
         self.perform(Rule.SPLIT, "Split the range at the times where the baseline changes its formula.")
-        if operations.integrals_in(self.expr) > operations.integrals_in(target):
+        if integrals_in(self.expr) > integrals_in(target):
             self.perform(
                 Rule.SWAP,
                 "Swap the order of integration, since the integrand is positive.",
                 *kept,
                 cites="Tonelli's theorem",
             )
-        while operations.integrals_in(before := self.expr) > operations.integrals_in(target):
+        while integrals_in(before := self.expr) > integrals_in(target):
             self._standardise(kept)
             if self._integrate(kept).expr == before:
                 break
         return self
 
-    def _methods(self, kept: tuple[sp.Integral, ...]) -> dict[sp.Integral, integrals.Method | None]:
+    def _methods(self, kept: tuple[sp.Integral, ...]) -> dict[sp.Integral, Method | None]:
         innermost = (each for each in sp.ordered(self.expr.atoms(sp.Integral)) if not each.function.has(sp.Integral))
-        left = (each for each in innermost if not operations.is_among(each, kept, self.scope))
-        return {each: integrals.method_for(each, self.scope) for each in left}
+        left = (each for each in innermost if not is_among(each, kept, self.scope))
+        return {each: method_for(each, self.scope) for each in left}
 
     def _standardise(self, kept: tuple[sp.Integral, ...]) -> None:
         """Changes the variable, where that leads every integral to a standard one in the same way."""
@@ -115,11 +117,13 @@ class Chain:
             self._take(step)
 
     def _integrate(self, kept: tuple[sp.Integral, ...]) -> Chain:
-        after, conditions = operations.performed(operations.integrate, self.expr, self.scope, *kept)
+        after, conditions = operations.performed(integrate, self.expr, self.scope, *kept)
         if after != self.expr:
             methods = self._methods(kept)
+            # An integral that is still there was not done by any method.
+            done = [method for each, method in methods.items() if not after.has(each)]
             values = {each: m.value for each, m in methods.items() if m and m.value is not None and not is_nested(each)}
-            why = " ".join(dict.fromkeys(method.why if method else reasons.BY_SYMPY for method in methods.values()))
+            why = " ".join(dict.fromkeys(method.why if method else reasons.BY_SYMPY for method in done or [None]))
             step = self._step(after, Rule.INTEGRATE, why, conditions, "", details=kept)
             plainer = replace(step, after=tidy(self.expr.xreplace(values)))
             self._take(plainer if len(values) == len(methods) and is_proved(plainer) else step)
@@ -140,8 +144,12 @@ class Chain:
             is_running = high.is_Symbol and not (outer or self.expr.function.has(high) or low.has(high))
             rule = Rule.ANTIDERIVATIVE if is_running else rule
         is_new = self.scope.assuming(*conditions) != self.scope
-        if after.as_dummy() != self.expr.as_dummy() or is_new or not self._steps:
-            self._add(after, rule, why or reasons.for_reaching(self.expr, after, rule), conditions, "")
+        # as_dummy makes a bare symbol into a new dummy each time, so it cannot be the only test.
+        is_same = after == self.expr or after.as_dummy() == self.expr.as_dummy()
+        if not is_same or is_new or not self._steps:
+            why = why or (reasons.FINAL if is_same else reasons.for_reaching(self.expr, after, rule))
+            step = self._step(after, rule, why, conditions, "")
+            self._take(step if is_proved(step) else replace(step, why=reasons.UNPROVED))
         return self
 
     def recognise(self, target: sp.Expr, why: str, *letters: Any, shown: tuple[sp.Basic, ...] = ()) -> Chain:
@@ -164,6 +172,8 @@ class Chain:
             (after, where.certified) if where and after.has(Solution) and after.has(sp.Integral, sp.Sum) else None
         )
         reference = where.reference if where else None
+        # The theorem behind the first line does not cover this step, and must not make it count as cited.
+        self._cites = self._cites if cites else ""
         self._add(after, Rule.STATED, why, conditions, cites, reference=reference, enclosed=enclosed)
         return self
 

@@ -16,6 +16,8 @@ from frailty_sym.core.evidence import Evidence, weakest
 from frailty_sym.core.finding import Verdict
 from frailty_sym.derive import numeric, operations
 from frailty_sym.derive.algebra import equal
+from frailty_sym.derive.branches import Outcome, settle
+from frailty_sym.derive.integration import integrals_in, integrate
 from frailty_sym.derive.scope import Point
 from frailty_sym.derive.step import Derivation, Rule, Step
 
@@ -23,10 +25,10 @@ POINTS = 3
 MOST_DIGITS, LEAST_DIGITS = 20, 11
 _NESTED_DIGITS = 9  # All that the quadrature of a double integral promises.
 
-OPERATIONS: dict[Rule, Callable[..., operations.Outcome]] = {
+OPERATIONS: dict[Rule, Callable[..., Outcome]] = {
     Rule.SUBSTITUTE: operations.substitute,
     Rule.DIFFERENTIATE: operations.differentiate,
-    Rule.INTEGRATE: operations.integrate,
+    Rule.INTEGRATE: integrate,
     Rule.LIMIT: operations.take_limit,
     Rule.CHANGE_VARIABLE: operations.change_variable,
     Rule.SWAP: operations.swap_integrals,
@@ -92,7 +94,7 @@ def _flaw(step: Step) -> str:
             return f"the result holds {getattr(token, '__name__', token)}"
     if strays := step.after.free_symbols - step.scope.anchor.keys():
         return f"the result holds the stray symbol {min(map(str, strays))}"
-    if step.rule is Rule.INTEGRATE and operations.integrals_in(step.after) >= operations.integrals_in(step.before):
+    if step.rule is Rule.INTEGRATE and integrals_in(step.after) >= integrals_in(step.before):
         return "the integral is left unevaluated"
     if step.rule is Rule.LIMIT and step.after.has(sp.Limit):
         return "the limit is left unevaluated"
@@ -116,9 +118,9 @@ def is_proved(step: Step) -> bool:
         # A root that is given through another equation solves this one if the two have the same residual.
         residual = sp.S.Zero
         plain = root
-        for other in root.atoms(Solution):
+        for other in sp.ordered(root.atoms(Solution)):
             plain, residual = root.xreplace({other: other.variable}), other.args[1] - other.args[2]
-        solves = equal(operations.settle(function.xreplace({x: plain}), scope).expr - level, residual, scope)
+        solves = equal(settle(function.xreplace({x: plain}), scope).expr - level, residual, scope)
         return solves and equal(before.xreplace({equation: root}), after, scope)
     return step.rule is Rule.ALGEBRA and equal(before, after, scope)
 

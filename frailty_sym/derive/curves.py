@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import sympy as sp
 
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.chain import Chain
 from frailty_sym.derive.letters import H0, T, h0, x
 from frailty_sym.derive.member import Member
-from frailty_sym.derive.operations import settle
 from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.step import Derivation, Rule
 

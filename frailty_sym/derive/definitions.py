@@ -12,6 +12,7 @@ from frailty_sym.catalog.frailties.lognormal import LogNormal
 from frailty_sym.catalog.nodes import Solution
 from frailty_sym.derive.laws import atoms, average
 from frailty_sym.derive.letters import H0, NORMAL_DENSITY, L, M, h0, k, s, v, y, z
+from frailty_sym.derive.numeric import At
 from frailty_sym.derive.setting import Setting
 
 ONE = sp.S.One
@@ -25,13 +26,14 @@ class Definition(NamedTuple):
 
 def define(where: Setting) -> Definition | None:
     """None for a quantity that cannot be written in these terms."""
-    method: Callable[..., Any] | None = getattr(_Definitions(where), where.quantity.name, None)
+    definitions = _Definitions(where)
+    method: Callable[..., Any] | None = getattr(definitions, where.quantity.name, None)
     found = method(**where.arguments) if method else None
     if found is None:
         return None
     expr, cites = found if isinstance(found, Definition) else (sp.sympify(found), "")
     if expr.has(H0(sp.oo)):
-        total = _Definitions(where).total
+        total = definitions.total
         expr = (
             sp.Limit(expr.xreplace({H0(sp.oo): v}), v, total) if total is sp.oo else expr.xreplace({H0(sp.oo): total})
         )
@@ -39,7 +41,7 @@ def define(where: Setting) -> Definition | None:
 
 
 def _derivative_at(function: sp.Expr, order: int, at: sp.Expr) -> sp.Expr:
-    return sp.Subs(sp.Derivative(function, (v, order)), v, at)
+    return At(sp.Derivative(function, (v, order)), v, at)
 
 
 def _moment(n: sp.Expr, u: sp.Expr) -> sp.Expr:
@@ -102,7 +104,7 @@ class _Definitions:
 
     def marginal_hr_limit(self, hr: sp.Expr) -> sp.Expr:
         ratio = sp.Derivative(sp.log(L(hr * v)), v) / sp.Derivative(sp.log(L(v)), v)
-        return sp.Limit(ratio, v, sp.oo) if self.total is sp.oo else sp.Subs(ratio, v, self.total)
+        return sp.Limit(ratio, v, sp.oo) if self.total is sp.oo else At(ratio, v, self.total)
 
     def survivor_frailty_mean(self, t: sp.Expr, hr: sp.Expr) -> sp.Expr:
         return -_derivative_at(sp.log(L(v)), 1, hr * H0(t))
@@ -186,7 +188,8 @@ class _Definitions:
             squared = sp.tanh(y * sp.sqrt(self.law.sigma2 / 2)) ** 2 * NORMAL_DENSITY
             start = sp.Integral(2 * squared.xreplace({y: v}), (v, 0, sp.oo))
             return Definition(start, "a difference of independent normal variables is normal")
-        return sp.Integral(2 * v * L(v) ** 2 * sp.Derivative(sp.log(L(v)), (v, 2)), (v, 0, sp.oo))
+        start = sp.Integral(2 * v * L(v) ** 2 * sp.Derivative(sp.log(L(v)), (v, 2)), (v, 0, sp.oo))
+        return Definition(start, "Tonelli's theorem, to write that average as an integral of the transform")
 
     def median_concordance(self) -> sp.Expr:
         return 4 * L(2 * Solution(v, -sp.log(L(v)), sp.log(2))) - 1
@@ -208,7 +211,7 @@ class _Definitions:
 
     def _log_cumulant(self, order: int) -> sp.Expr | None:
         moment = average(self.law, lambda at: at**k)
-        return None if moment is None else sp.Subs(sp.Derivative(sp.log(moment), (k, order)), k, 0)
+        return None if moment is None else At(sp.Derivative(sp.log(moment), (k, order)), k, 0)
 
     def log_frailty_mean(self) -> sp.Expr:
         found = self._log_cumulant(1)

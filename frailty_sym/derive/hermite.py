@@ -38,7 +38,7 @@ _NODE_BITS, _NEWTON_STEPS, _WEIGHT_DIGITS = 700, 5, 140
 
 
 @dataclass(frozen=True)
-class Rule:
+class HermiteRule:
     """E g(Y) for standard normal Y is about the sum of weight * g(node). Each is known within the given radius."""
 
     nodes: tuple[Rounded, ...]
@@ -50,13 +50,13 @@ class HermiteSum:
     case: Case
     transform: Derivation
     term: sp.Expr  # The function of y that the rule averages.
-    rule: Rule
+    rule: HermiteRule
     total: Value
     true: Value
     error: Value  # total - true.
 
 
-def rule(points: int) -> Rule:
+def rule(points: int) -> HermiteRule:
     """The nodes are the roots of the Hermite polynomial He_n. A change of sign, found exactly, proves each one."""
     from numpy.polynomial.hermite_e import hermegauss
 
@@ -75,13 +75,13 @@ def rule(points: int) -> Rule:
         weight = math.factorial(points) / sp.horner(slope.as_expr()) ** 2
     enclosed = tuple(Rounded(Fraction(node.p, node.q), Fraction(2, unit.q)) for node in nodes)
     weights = (balls.certify(weight, {y: node}, _WEIGHT_DIGITS) for node in enclosed)
-    return Rule(enclosed, tuple(Rounded(Fraction(each.midpoint), each.error) for each in weights))
+    return HermiteRule(enclosed, tuple(Rounded(Fraction(each.midpoint), each.error) for each in weights))
 
 
 def hermite_sum(fields: Mapping[str, Any]) -> HermiteSum:
     """From a flat record with the frailty, u and n. The default is five points at sigma2 = 0.5 and u = 1."""
     given = {"frailty": "lognormal(sigma2=0.5)", U.name: 1, POINTS.name: POINTS.default}
-    for name in fields.keys() - given.keys():
+    for name in sorted(fields.keys() - given.keys()):
         raise unknown(f"argument of {TOPIC},", name, given)
     given |= fields
     points, frailty = read_input(POINTS, given[POINTS.name]), read_component(Role.FRAILTY, given["frailty"])

@@ -15,10 +15,10 @@ from frailty_sym.catalog.law import Law
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.catalog.quantities.marginal import hazard_ratio_at
 from frailty_sym.core.parameter import POSITIVE, Parameter
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.chain import Chain
 from frailty_sym.derive.letters import HR, NORMAL_DENSITY, L, M, N, U, named, v, x, y, z
 from frailty_sym.derive.member import Member, neighbours
-from frailty_sym.derive.operations import settle
 from frailty_sym.derive.scope import Scope, Variable, variable
 from frailty_sym.derive.setting import setting
 from frailty_sym.derive.step import Derivation, Rule
@@ -123,7 +123,7 @@ def boundaries(frailty: Member) -> Iterator[Derivation]:
             side = "+" if cut < each.anchor else "-"
             start = sp.Limit(laplace_of(frailty)(u), each.symbol, cut, side)
             chain = Chain(f"The transform as {each.symbol} tends to {cut}", L(u), start, _scope(frailty, U))
-            chain.take_limit().reach(where.catalogue, f"Simplify, to reach the formula that is evaluated at {cut}.")
+            chain.take_limit().reach(where.catalogue, f"This is the transform at {cut}.")
             yield chain.done(transform(frailty), question=where.question, label=f"its limit at {each.symbol} {cut}")
 
 

@@ -50,6 +50,10 @@ class Member:
     def at(self, point: Point) -> Component:
         return bind(self.role, self.family, numbers_at(self.values, point))
 
+    @property
+    def title(self) -> str:
+        return "no frailty" if self.family.name == "none" else f"{self} {self.role}"
+
     def __str__(self) -> str:
         """The family, with what sets this case apart."""
         notes = [f"{name}={write_scalar(_fraction(v))}" for name, v in spread(self.values).items() if v.is_Number]
@@ -170,9 +174,9 @@ def _member(
         )
         scope |= own
     for body, condition in family.cases(**values):
-        if holds := scope.holds(sp.sympify(condition)):
+        if scope.holds(sp.sympify(condition)):
             return Member(role, family, body, values, scope.assuming(sp.sympify(condition)))
-        scope = scope if holds else scope.assuming(sp.Not(condition))
+        scope = scope.assuming(sp.Not(condition))
     raise ValueError("the last condition must be True")
 
 

@@ -40,6 +40,13 @@ ctx = MPContext()
 ctx.dps = DIGITS
 
 
+class At(sp.Subs):
+    """SymPy's own compares points by their text, so its caches and ours would take a shape > 0 for a shape < 0."""
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.point)
+
+
 def _exp(x: Real) -> Real:
     """mpmath would take for ever over exp(-exp(huge))."""
     if x and ctx.mag(x) > 2000:
@@ -293,6 +300,7 @@ _NODES: dict[type, Callable[[Any], Function]] = {
     sp.Piecewise: _branches,
     sp.Derivative: _derivative,
     sp.Subs: _substitution,
+    At: _substitution,
     sp.Limit: _limit,
     sp.Sum: _sum,
     Solution: _root,

@@ -13,10 +13,10 @@ from frailty_sym.catalog.frailties.lognormal import LogNormal
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.catalog.registry import Role
 from frailty_sym.derive import laws
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.chain import Chain
 from frailty_sym.derive.letters import H0, NORMAL_DENSITY, L, h0, named, s, x, y
 from frailty_sym.derive.member import member
-from frailty_sym.derive.operations import settle
 from frailty_sym.derive.quantities import derive, scope_of
 from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.setting import Setting, setting

@@ -12,11 +12,11 @@ from frailty_sym.catalog.nodes import Solution
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.core.errors import NotReachedError
 from frailty_sym.derive import curves, laws
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.chain import Chain
 from frailty_sym.derive.definitions import define
 from frailty_sym.derive.letters import FRAILTY, H0, L, M, h0, named, s, x, z
 from frailty_sym.derive.member import Member
-from frailty_sym.derive.operations import settle
 from frailty_sym.derive.reasons import PREMISES
 from frailty_sym.derive.scope import Scope
 from frailty_sym.derive.setting import Setting
@@ -100,7 +100,8 @@ def _mean_of_conditional_means(where: Setting, frailty: Member, direct: Chain) -
     given.perform(Rule.SUBSTITUTE, "Put in the baseline's formula.", H0).integrate_towards(sp.S.Zero)
     start = laws.average(frailty.body, lambda value: given.expr.xreplace({at: value}))
     chain = Chain(direct.title, direct.name, start, direct.scope, "Tonelli's theorem, to average over Z last")
-    return chain.integrate_towards(where.catalogue).reach(where.catalogue).done(given.done(), question=where.question)
+    chain.integrate_towards(where.catalogue).reach(where.catalogue)
+    return chain.done(given.done(), question=where.question, premise="Average that mean time over the frailty.")
 
 
 def _beyond_sympy(where: Setting, start: sp.Expr, closed: sp.Expr) -> tuple[str, str] | None:
@@ -113,8 +114,9 @@ def _beyond_sympy(where: Setting, start: sp.Expr, closed: sp.Expr) -> tuple[str,
         is_hard = is_ratio and masses and (law.cure_fraction != 0 or len(masses) > _MOST_ATOMS_IN_A_LIMIT)
         if is_hard or not laws.is_closed(where.frailty):
             return "SymPy cannot take this limit, so it is held against the independent check.", ""
-    elif closed.is_infinite and isinstance(start, sp.Integral):
-        return "The area is infinite, since t times the hazard tends to 1 or less.", "the comparison test, against 1/t"
-    elif closed.is_infinite:
+    elif closed in (sp.oo, -sp.oo):
+        if isinstance(start, sp.Integral) and start.has(H0):
+            why = "The area is infinite, since t times the hazard tends to 1 or less."
+            return why, "the comparison test, against 1/t"
         return "It is infinite, as the independent check finds too.", ""
     return None

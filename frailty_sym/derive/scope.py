@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -36,12 +36,17 @@ def variable(name: str, parameter: Parameter, anchor: Any, cuts: tuple[sp.Expr, 
     return Variable(sp.Symbol(name, **{sign: True}), parameter, anchor, low, high)
 
 
-def draw(parameter: Parameter, source: random.Random) -> sp.Rational:
+def _draw(parameter: Parameter, source: random.Random) -> sp.Rational:
     """A short decimal in the usual range."""
     low, high = parameter.usual
     if parameter.domain.whole:
         return sp.Integer(source.randint(int(low), int(min(high, low + 3))))
     return sp.Rational(f"{source.uniform(low, high):.3g}")
+
+
+@lru_cache(maxsize=4096)
+def _replaced(expr: sp.Basic, letter: Any, meaning: sp.Lambda) -> Any:
+    return expr.replace(letter, meaning)
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,8 @@ class Scope:
         return Scope(*(tuple(dict.fromkeys(getattr(self, f) + getattr(other, f))) for f in self.__dataclass_fields__))
 
     def assuming(self, *conditions: Any) -> Scope:
-        new = (each for each in conditions if not self.implies(each))
+        """The order in which they arise follows that of SymPy's sets, so they are sorted."""
+        new = sorted((each for each in conditions if not self.implies(each)), key=str)
         every = tuple(dict.fromkeys((*self.conditions, *new)))
         return self if every == self.conditions else replace(self, conditions=every)
 
@@ -81,7 +87,7 @@ class Scope:
                 found[x] = q, high - q, high - x
         return found
 
-    def stretched(self, expr: sp.Basic) -> Any:
+    def _stretched(self, expr: sp.Basic) -> Any:
         return expr.xreplace({x: forth for x, (_, forth, _) in self.stretches.items()})
 
     def sign(self, expr: sp.Expr) -> int | None:
@@ -98,13 +104,13 @@ class Scope:
 
     def _sign_from_ranges(self, expr: sp.Expr) -> int | None:
         if not expr.free_symbols.isdisjoint(self.stretches):
-            known = sp.factor(self.stretched(expr))
+            known = sp.factor(self._stretched(expr))
             if known.is_positive or known.is_negative:
                 return 1 if known.is_positive else -1
         for condition in self.conditions:
             if isinstance(condition, sp.StrictLessThan | sp.StrictGreaterThan):
                 gap = condition.gts - condition.lts
-                if gap.free_symbols == expr.free_symbols:
+                if gap.free_symbols <= expr.free_symbols:
                     ratio = sp.cancel(expr / gap)
                     if ratio.is_positive or ratio.is_negative:
                         return 1 if ratio.is_positive else -1
@@ -115,7 +121,10 @@ class Scope:
             return condition is sp.true
         if isinstance(condition, sp.Ne):
             return self.sign(condition.lhs - condition.rhs) is not None
-        return self.sign(condition.gts - condition.lts) == 1
+        low, high = condition.lts, condition.gts
+        if isinstance(low, sp.exp) and isinstance(high, sp.exp):
+            low, high = low.exp, high.exp
+        return self.sign(high - low) == 1
 
     def holds(self, condition: Any, point: Point | None = None) -> bool:
         """At one point, by default the anchor."""
@@ -134,24 +143,24 @@ class Scope:
         return bool(condition.func(*sides))
 
     def points(self, count: int) -> list[Point]:
-        """The anchor, then seeded draws from the usual ranges that keep to the conditions."""
+        """The anchor, then seeded draws from the usual ranges that keep to the conditions. None comes twice."""
         points = [self.anchor]
         for index in range(1, count):
             point = dict(self.anchor)
             for each in self.variables:
-                value = draw(each.parameter, random.Random(f"{each.symbol.name} {index}"))
+                value = _draw(each.parameter, random.Random(f"{each.symbol.name} {index}"))
                 moved = point | {each.symbol: value}
                 # The entries of a list constrain one another.
                 free = not each.parameter.is_list and each.low < value < each.high
                 if free and all(self.holds(condition, moved) for condition in self.conditions):
                     point = moved
-            points.append(point)
+            points += [point] * (point not in points)
         return points
 
     def written_out(self, expr: sp.Basic, letters: tuple[Any, ...] | None = None) -> Any:
         for letter, meaning in self.meanings:
             if (letters is None or letter in letters) and expr.has(letter):
-                expr = expr.replace(letter, meaning)
+                expr = _replaced(expr, letter, meaning)
         return expr
 
     def value(self, expr: sp.Expr, point: Point | None = None, carefully: bool = False) -> Any:

@@ -79,8 +79,8 @@ def _bound(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> Any:
     if isinstance(expr, Deferred | Either | Shown | Total):
         return _bound(expr.textbook(), values)
     if isinstance(expr, Choice):
-        branches = ((Deferred(partial(_bound, v, values), ()), _bound(holds, values)) for v, holds in expr.args)
-        return choose(*branches)
+        later = ((v if v.is_Number else Deferred(partial(_bound, v, values), ()), holds) for v, holds in expr.args)
+        return choose(*((v, _bound(holds, values)) for v, holds in later))
     args = [_bound(arg, values) for arg in expr.args]
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
 

@@ -59,6 +59,7 @@ def derivations(where: Setting) -> list[Derivation]:
 @dataclass(frozen=True)
 class Explanation:
     subject: str
+    asked: Derivation
     derivations: tuple[Derivation, ...]  # In reading order, lemmas included.
     # Where numbers were given: the case, and its value or else its formula at those numbers.
     case: Case | None = None
@@ -75,23 +76,24 @@ def explain(fields: Mapping[str, Any]) -> Explanation:
     with locks.SYMPY:
         general = [foundation.marginal_survival()] if quantity.name == "survival" else []
         if general and not (frailty or baseline or given):
-            return Explanation("survival under any frailty and any baseline", _in_order(general))
+            return Explanation("survival under any frailty and any baseline", general[0], _in_order(general))
         case = _posed(quantity, frailty, baseline, given)
         where = _setting(case, ())
         found = derivations(where)
         if coinciding := _coinciding(found[0]):
             found = derivations(where := _setting(case, coinciding))
-        model = " and ".join(f"{part} {part.role}" for part in (where.frailty, where.baseline) if part)
+        model = " and ".join(part.title for part in (where.frailty, where.baseline) if part)
         subject = quantity.name + (f" under {model}" if model else "")
+        parts = _in_order([*general, *found])
         if not (given or any(part and part.values for part in (frailty, baseline))):
-            return Explanation(subject, _in_order([*general, *found]))
+            return Explanation(subject, found[0], parts)
         symbols = case.formula.parameters.items()
         is_complete = all(name in case.values or each.default is not None for name, each in symbols)
         value = None
         with suppress(NotReachedError):  # The steps are still worth showing, and the formula with them.
             value = evaluate.certified(case, DIGITS, limits.CLAIM_SECONDS) if is_complete else None
         formula = None if value else evaluate.symbolic(case)
-        return Explanation(subject, _in_order([*general, *found]), case, formula, value, _unmet(found[0], case))
+        return Explanation(subject, found[0], parts, case, formula, value, _unmet(found[0], case))
 
 
 def _unmet(found: Derivation, case: Case) -> tuple[Any, ...]:
@@ -106,8 +108,12 @@ def _unmet(found: Derivation, case: Case) -> tuple[Any, ...]:
 
 
 def _in_order(found: list[Derivation]) -> tuple[Derivation, ...]:
-    parts = (part for each in found for part in each.with_lemmas())
-    return tuple({(part.title, part.start): part for part in parts}.values())
+    """A lemma that is used twice comes once, in its first place."""
+    parts: dict[tuple[str, sp.Expr], Derivation] = {}
+    for each in found:
+        for part in each.with_lemmas():
+            parts.setdefault((part.title, part.start), part)
+    return tuple(parts.values())
 
 
 def _posed(quantity: Quantity, frailty: Component | None, baseline: Component | None, given: dict[str, Any]) -> Case:

@@ -24,6 +24,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["mathml"] = mathml
+    environment.globals["version"] = version("frailty-sym")
     return environment
 
 
@@ -33,4 +34,4 @@ def _spelled_out(value: Any) -> Any:
 
 
 def render(template: str, title: str, **content: Any) -> str:
-    return _environment().get_template(template).render(title=title, version=version("frailty-sym"), **content)
+    return _environment().get_template(template).render(title=title, **content)

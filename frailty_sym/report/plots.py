@@ -17,8 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from scipy.optimize import isotonic_regression
 
-from frailty_sym.core.errors import InputError
-from frailty_sym.core.files import check_output, write_file
+from frailty_sym.core.files import check_output, form_of, write_file
 from frailty_sym.model.charts import compute
 from frailty_sym.model.charts.chart import Chart, Line, Shifts
 from frailty_sym.model.model import Model
@@ -36,9 +35,8 @@ _METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf":
 
 
 def output_format(file: str | Path) -> str:
-    suffix = Path(file).suffix.lower()[1:]
-    if suffix not in _METADATA:
-        raise InputError(f"cannot write {file}: its name must end in .png, .svg or .pdf")
+    """Also refuses a file that could not be written."""
+    suffix = form_of(file, list(_METADATA))
     check_output(file)
     return suffix
 

@@ -11,8 +11,8 @@ import sympy as sp
 
 from frailty_sym.catalog.registry import plain
 from frailty_sym.core import locks
-from frailty_sym.core.errors import InputError, unknown
-from frailty_sym.core.files import check_output, write_file
+from frailty_sym.core.errors import unknown
+from frailty_sym.core.files import form_of, write_file
 from frailty_sym.core.finding import exit_status
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.derive import hermite, topics
@@ -27,16 +27,8 @@ from frailty_sym.report.typesetting.latex import typeset_formula
 from frailty_sym.report.typesetting.notation import notation_for
 from frailty_sym.report.typesetting.text import Printer
 
-FORMS = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".htm": "html"}
+FORMS = {"txt": "text", "md": "markdown", "tex": "latex", "html": "html", "htm": "html"}  # By ending.
 WIDTH = 100
-
-
-def form_of(file: str | Path) -> str:
-    """Also refuses a file that could not be written."""
-    check_output(file)
-    if Path(file).suffix.lower() not in FORMS:
-        raise InputError(f"cannot write {file}: its name must end in .html, .md, .tex or .txt")
-    return FORMS[Path(file).suffix.lower()]
 
 
 def _inputs(case: Case) -> Iterator[tuple[str, Parameter]]:
@@ -101,7 +93,7 @@ class Derived:
 
     def write(self, file: str | Path) -> None:
         """In the form that the file's name ends in."""
-        write_file(file, self.in_form(form_of(file)))
+        write_file(file, self.in_form(FORMS[form_of(file, list(FORMS))]))
 
     def __repr__(self) -> str:
         return self.text().rstrip()

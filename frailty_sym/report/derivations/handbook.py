@@ -17,14 +17,14 @@ from frailty_sym.catalog.textbook import generic_form
 from frailty_sym.core.errors import NotReachedError, UndefinedError
 from frailty_sym.core.finding import Verdict
 from frailty_sym.derive import curves, hermite
+from frailty_sym.derive.branches import settle
 from frailty_sym.derive.letters import H0, T, z
 from frailty_sym.derive.member import Member, members
-from frailty_sym.derive.operations import settle
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.model.component import Component, bind
 from frailty_sym.report.derivations import steps
 from frailty_sym.report.derivations.derived import Derived
-from frailty_sym.report.derivations.terminal import MEANINGS
+from frailty_sym.report.derivations.wording import MEANINGS
 from frailty_sym.report.documents.blocks import (
     Block,
     Code,
@@ -137,12 +137,12 @@ def entry(topic: Topic) -> Entry:
     chapter, fields = topic.chapter, dict[str, Any](quantity=topic.quantity)
     other = next(role for role in Role if not chapter or role is not chapter.role)
     if chapter:
-        fields |= {chapter.role.value: _component(chapter, topic.case)} | (
-            {other.value: topic.other} if topic.other else {}
-        )
+        fields[chapter.role.value] = _component(chapter, topic.case)
+    if topic.other:
+        fields[other.value] = topic.other
     model = f", with {'no' if topic.other == 'none' else topic.other} {other}" if topic.other else ""
     try:
-        found = Derived(fields)
+        derived = Derived(fields)
     except (UndefinedError, NotReachedError) as error:
         verdict = Verdict.CONSISTENT if isinstance(error, UndefinedError) else Verdict.UNDECIDED
         return Entry(topic, verdict, (Paragraph((Strong(topic.quantity), f"{model}: not given, because {error}.")),))
@@ -152,17 +152,17 @@ def entry(topic: Topic) -> Entry:
         *([Link(chapter.title, f"{up}{chapter.path}.html")] if chapter else []),
     ]
     link = Link("Derivation", topic.path.partition("/")[2] if chapter else topic.path)
-    ending: Line = (" ", link, f" ({found.evidence or found.verdict.upper()}).")
-    if isinstance(found.found, Explanation):
-        meaning = typeset(QUANTITIES[topic.quantity].meaning, found.notation)
-        result, conditions = steps.result_of(found.found, found.notation)
+    ending: Line = (" ", link, f" ({derived.evidence or derived.verdict.upper()}).")
+    if isinstance(derived.found, Explanation):
+        meaning = typeset(QUANTITIES[topic.quantity].meaning, derived.notation)
+        result, conditions = steps.result_of(derived.found, derived.notation)
         blocks: tuple[Block, ...] = (
             Paragraph((Strong(topic.quantity), f"{model}: ", *meaning, ".", *conditions, *ending)),
             result,
         )
     else:
         blocks = (Paragraph((Strong(topic.quantity), ": the sum for lognormal frailty, and its error.", *ending)),)
-    return Entry(topic, found.verdict, blocks, page(found.document, links))
+    return Entry(topic, derived.verdict, blocks, page(derived.document, links))
 
 
 def _definition(case: Member, notation: Notation) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from frailty_sym.catalog.registry import plain
 from frailty_sym.core.cores import shared_map
 from frailty_sym.core.errors import InputError, unknown
-from frailty_sym.core.files import write_file
+from frailty_sym.core.files import write_files
 from frailty_sym.report.derivations import handbook
 from frailty_sym.report.derivations.handbook import Chapter, Entry
 
@@ -36,29 +36,33 @@ class Site:
         self.folder, self.front = Path(folder), Path(folder) / _FRONT
         self.chapters = [each for each in handbook.chapters() if not wanted.isdisjoint(_names(each))]
         self.topics = [*handbook.GENERAL, *(topic for each in self.chapters for topic in handbook.topics_of(each))]
-        self._prepare([_FRONT, *(f"{each.path}.html" for each in self.chapters), *(each.path for each in self.topics)])
+        self._check([_FRONT, *(f"{each.path}.html" for each in self.chapters), *(each.path for each in self.topics)])
 
-    def _prepare(self, pages: Sequence[str]) -> None:
-        files = [self.folder / each for each in pages]
-        try:
-            for file in files:
-                if (file.is_symlink() or file.exists()) and not _is_ours(file):
-                    raise InputError(f"{file} is not a page that frailty-sym wrote; move it, or give another folder")
-            for file in files:
-                file.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot write {error.filename}: {error.strerror}; give another folder") from None
+    def _check(self, pages: Sequence[str]) -> None:
+        """Before the long work, so that a bad name does not waste it."""
+        for file in (self.folder / each for each in pages):
+            try:
+                file.lstat()
+                is_free = _is_ours(file)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                raise InputError(f"cannot write {file}: {error.strerror}; give another folder") from None
+            if not is_free:
+                raise InputError(f"{file} is not a page that frailty-sym wrote; move it, or give another folder")
 
     def build(self, jobs: int) -> Iterator[Entry]:
-        """Yields each derivation as it is written. The handbook's own pages come after the last."""
+        """Yields each derivation as it is made. Nothing is written until after the last."""
         done = {}
         for entry in shared_map(handbook.entry, [(topic,) for topic in self.topics], jobs):
             done[entry.topic] = entry
-            if entry.page:
-                write_file(self.folder / entry.topic.path, entry.page)
             yield entry
+        pages = {topic.path: entry.page for topic, entry in done.items() if entry.page}
         for chapter in self.chapters:
             entries = [done[topic] for topic in self.topics if topic.chapter == chapter]
-            write_file(self.folder / f"{chapter.path}.html", handbook.family_page(chapter, entries))
-        present = {each: _is_ours(self.folder / f"{each.path}.html") for each in handbook.chapters()}
-        write_file(self.front, handbook.front_page(present, [done[topic] for topic in handbook.GENERAL]))
+            pages[f"{chapter.path}.html"] = handbook.family_page(chapter, entries)
+        present = {
+            each: each in self.chapters or _is_ours(self.folder / f"{each.path}.html") for each in handbook.chapters()
+        }
+        pages[_FRONT] = handbook.front_page(present, [done[topic] for topic in handbook.GENERAL])
+        write_files({self.folder / path: page for path, page in pages.items()})

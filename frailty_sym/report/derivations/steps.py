@@ -13,7 +13,7 @@ from frailty_sym.catalog.textbook import generic_form
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Verdict
 from frailty_sym.core.value import Value
-from frailty_sym.derive.arithmetic import Arithmetic, own_derivation
+from frailty_sym.derive.arithmetic import Arithmetic
 from frailty_sym.derive.checking import Check
 from frailty_sym.derive.hermite import HermiteSum
 from frailty_sym.derive.letters import H0, L, M, h0
@@ -21,7 +21,7 @@ from frailty_sym.derive.scope import Variable
 from frailty_sym.derive.step import Derivation, Rule, Step
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.model.inputs import write_input
-from frailty_sym.report.derivations.terminal import Checks, closing, in_brackets
+from frailty_sym.report.derivations.wording import Checks, closing, distinct, in_brackets
 from frailty_sym.report.documents.blocks import (
     Block,
     Code,
@@ -73,6 +73,7 @@ SPECIAL = {
     "expint": ("E_a(x)", "the generalised exponential integral"),
     "erf": (r"\text{erf}(x)", "the error function"),
     "erfc": (r"\text{erfc}(x)", "1 less the error function"),
+    "betainc_regularized": ("I_{(0, x)}(a, b)", "the beta distribution function, with shapes a and b"),
     "RisingFactorial": ("(a)_n", "the rising factorial: n factors, from a upwards in steps of 1"),
     "EulerGamma": (r"\gamma_{\text{E}}", "Euler's constant"),
     "Solution": (r"\text{root}_s[\ldots]", "the positive value that solves the equation in the brackets"),
@@ -100,13 +101,7 @@ def listed(spans: Iterable[Span]) -> Line:
 
 
 def conditions_line(conditions: Iterable[Any], notation: Notation) -> Line:
-    """Of inequalities with the same sides, a strict one says all."""
-    distinct: dict[Any, Any] = {}
-    for each in conditions:
-        sides = (each.lts, each.gts) if hasattr(each, "lts") else each
-        if sides not in distinct or getattr(each, "rel_op", "") in ("<", ">"):
-            distinct[sides] = each
-    return listed(Math(typeset_formula(each, notation.latex)) for each in distinct.values())
+    return listed(Math(typeset_formula(each, notation.latex)) for each in distinct(conditions))
 
 
 def range_latex(each: Variable, notation: Notation) -> str:
@@ -120,11 +115,12 @@ def range_latex(each: Variable, notation: Notation) -> str:
 
 def _symbols(derivations: Sequence[Derivation], notation: Notation) -> Iterator[Block]:
     shown = sp.Tuple(*(x for d in derivations for x in (d.name, d.start, *(step.after for step in d.steps))))
+    free = shown.free_symbols
     variables = {each.symbol.name: each for d in reversed(derivations) for each in d.scope.variables}
     rows: list[tuple[Line, ...]] = [
         ((Math(range_latex(each, notation)),), (Code(name), ": ", *typeset(each.parameter.meaning, notation)))
         for name, each in variables.items()
-        if each.symbol in shown.free_symbols
+        if each.symbol in free
     ]
     rows += [((Math("Z"),), ("the frailty, which multiplies the hazard",))] * shown.has(L, M)
     rows += [
@@ -132,7 +128,7 @@ def _symbols(derivations: Sequence[Derivation], notation: Notation) -> Iterator[
         for function, (name, meaning) in _FUNCTIONS.items()
         if shown.has(function)
     ]
-    kinds = {type(each).__name__.replace("loggamma", "gamma") for each in sp.preorder_traversal(shown)}
+    kinds = {type(each).__name__ for each in sp.preorder_traversal(shown)}
     kinds |= {"phi" for each in shown if r"\varphi" in typeset_formula(each, notation.latex)}
     rows += [((Math(name),), (meaning,)) for kind, (name, meaning) in SPECIAL.items() if kind in kinds]
     if rows:
@@ -187,12 +183,12 @@ def _evidence_of(value: Value) -> str:
 
 
 def _worked(explanation: Explanation, work: Arithmetic | None, notation: Notation) -> Iterator[Block]:
-    case, value, own = explanation.case, explanation.value, own_derivation(explanation)
+    case, value, own = explanation.case, explanation.value, explanation.asked
     if not case:
         return
     yield Heading(("Worked example" if value else "At the numbers given",))
     yield Paragraph(("Take ", Code(str(case)), "."))
-    name = name_latex(own.name, notation) if own else upright(case.quantity.name)
+    name = name_latex(own.name, notation)
     if explanation.unmet:
         unmet = conditions_line(explanation.unmet, notation)
         yield Paragraph(("The steps above assume ", *unmet, ", which these numbers do not meet."))
@@ -217,11 +213,6 @@ def _worked(explanation: Explanation, work: Arithmetic | None, notation: Notatio
         yield Paragraph((_evidence_of(value) + rounding * bool(work and work.parts[-1].takes_rounded),))
 
 
-def _result(explanation: Explanation) -> Derivation:
-    parts, quantity = explanation.derivations, QUANTITIES[explanation.subject.split()[0]]
-    return next((d for d in parts if d.question and d.question.quantity is quantity and not d.label), parts[-1])
-
-
 def _fixed(own: Derivation) -> Iterator[Code]:
     """The arguments that shape the formula, and so do not show in it."""
     if own.question:
@@ -233,7 +224,7 @@ def _fixed(own: Derivation) -> Iterator[Code]:
 
 def result_of(explanation: Explanation, notation: Notation) -> tuple[Equation, Line]:
     """The formula that was asked for, and a sentence on its conditions if it has any."""
-    own = _result(explanation)
+    own = explanation.asked
     equation = Equation((name_latex(own.name, notation), f"= {typeset_formula(own.result, notation.latex)}"))
     needs = own.scope.conditions
     line: Line = (" This holds for ", *conditions_line(needs, notation), ".") if needs else ()
@@ -244,7 +235,7 @@ def result_of(explanation: Explanation, notation: Notation) -> tuple[Equation, L
 
 def document(explanation: Explanation, checks: Checks, notation: Notation, work: Arithmetic | None) -> Document:
     parts, (result, conditions) = explanation.derivations, result_of(explanation, notation)
-    where = f"Part {parts.index(_result(explanation)) + 1} arrives at this result."
+    where = f"Part {parts.index(explanation.asked) + 1} arrives at this result."
     blocks = (
         result,
         Paragraph((where, *conditions, f" In all, {closing(checks)}")),
@@ -252,7 +243,7 @@ def document(explanation: Explanation, checks: Checks, notation: Notation, work:
         *_chains(parts, checks, notation),
         *_worked(explanation, work, notation),
     )
-    return Document(f"Derivation of {explanation.subject.replace('none frailty', 'no frailty')}", blocks)
+    return Document(f"Derivation of {explanation.subject}", blocks)
 
 
 def hermite_document(found: HermiteSum, checks: Checks, notation: Notation) -> Document:

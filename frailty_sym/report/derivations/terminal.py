@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
 from frailty_sym.catalog.textbook import generic_form
-from frailty_sym.core.evidence import Evidence
-from frailty_sym.core.finding import Verdict
 from frailty_sym.derive.arithmetic import Arithmetic
-from frailty_sym.derive.checking import Check, combined
 from frailty_sym.derive.hermite import HermiteSum
-from frailty_sym.derive.step import Derivation, Step
+from frailty_sym.derive.step import Derivation
 from frailty_sym.derive.topics import Explanation
+from frailty_sym.report.derivations.wording import Checks, closing, distinct, in_brackets, in_short
 from frailty_sym.report.plain import printable
 from frailty_sym.report.typesetting.notation import Notation
 from frailty_sym.report.typesetting.prose import retold
 from frailty_sym.report.typesetting.text import Printer, wrapped
 
-Checks = Mapping[Step, Check]
-
 _TIE = "␣"  # A space within a formula, at which a sentence is not broken.
-
-MEANINGS = {
-    Evidence.PROVED: "every step is proved symbolically and confirmed numerically",
-    Evidence.CITED: "every step is confirmed numerically, and proved or covered by the theorem that it cites",
-    Evidence.SAMPLED: "a step has no proof, and only agrees at each point tried",
-}
-
-
-def in_brackets(number: str, shown: str) -> str:
-    """A number as it can stand for a letter."""
-    return shown if number.replace(".", "").isdigit() else f"({shown})"
 
 
 def _prose(text: str, width: int, indent: str = "") -> list[str]:
@@ -48,28 +33,27 @@ def _formula(lead: str, text: str, width: int) -> Iterator[str]:
         yield (" " * (len(lead) + 2) if index else lead) + line
 
 
-def _verdict(check: Check) -> str:
-    if check.verdict is Verdict.CONSISTENT:
-        return f"{check.evidence}, {check.digits} digits"
-    return f"{check.verdict.upper()}: {check.message}"
-
-
 def _name(name: sp.Basic, notation: Notation) -> str:
     return printable(retold(name.name, notation) if name.is_Symbol else Printer(notation.plain)(name))
 
 
 def _chain(derivation: Derivation, checks: Checks, notation: Notation, width: int) -> Iterator[str]:
     show = Printer(notation.plain)
+
+    def tied(expr: sp.Basic) -> str:
+        """A short formula is not broken across lines."""
+        return text.replace(" ", _TIE) if len(text := show(expr)) < width / 2 else text
+
     yield from _prose(retold(derivation.premise, notation, _TIE), width, "   ")
     yield f"   {_name(derivation.name, notation)}"
     if derivation.start != derivation.name:
         yield from _formula("   = ", show(derivation.start), width)
     for step in derivation.steps:
-        notes = [retold(step.why, notation, _TIE).format(*(show(each).replace(" ", _TIE) for each in step.shown))]
-        notes += [f"This needs {', '.join(map(show, step.conditions))}."] if step.conditions else []
-        notes += [f"It cites {step.cites}."] if step.cites else []
+        notes = [retold(step.why, notation, _TIE).format(*map(tied, step.shown))]
+        notes += [f"This needs {', '.join(map(tied, distinct(step.conditions)))}."] if step.conditions else []
+        notes += [f"Cited theorem: {step.cites}."] if step.cites else []
         *first, last = _prose(" ".join(notes), width - 10)
-        verdict = f"[{_verdict(checks[step])}]"
+        verdict = f"[{in_short(checks[step])}]"
         fits = len(last) + len(verdict) < width - 10
         closing_lines = [f"{last} {printable(verdict)}"] if fits else [last, *_prose(verdict, width - 10)]
         yield from (f"        │ {line}" for line in (*first, *closing_lines))
@@ -86,13 +70,6 @@ def _chains(derivations: Sequence[Derivation], checks: Checks, notation: Notatio
         yield ""
         yield from _prose(f"{number}. {retold(derivation.title, notation)}", width)
         yield from _chain(derivation, checks, notation, width)
-
-
-def closing(checks: Checks) -> str:
-    overall = combined(checks.values())
-    if overall.evidence is None:
-        return _verdict(overall)
-    return f"{len(checks)} step{'s' * (len(checks) != 1)}, {overall.evidence}: {MEANINGS[overall.evidence]}."
 
 
 def _arithmetic(work: Arithmetic, notation: Notation, width: int) -> Iterator[str]:
@@ -123,7 +100,7 @@ def lines(
         sign = "≈" if work and work.parts[-1].takes_rounded else "="
         yield f"   {sign} {explanation.value}   [{explanation.value.evidence}]"
     if explanation.unmet:
-        unmet = ", ".join(map(show, explanation.unmet))
+        unmet = ", ".join(map(show, distinct(explanation.unmet)))
         yield from _prose(f"The steps above assume {unmet}, which these numbers do not meet.", width, "   ")
     yield ""
     yield from _prose(closing(checks), width)

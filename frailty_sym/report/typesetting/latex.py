@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 
 from frailty_sym.export.textbook_latex import TextbookPrinter
-from frailty_sym.report.typesetting.text import ROOT_TWO_PI, bound_name, fraction_of
+from frailty_sym.report.typesetting.order import ROOT_TWO_PI, bound_name, fraction_of
 
 _LETTERS = {"H0": "H_0", "h0": "h_0", "L": "L", "M": "M", "f": "f", "w": "w", "phi": r"\varphi"}
 _OWN = {"xi_1": r"\xi_1", "κ": r"\kappa", ROOT_TWO_PI.name: r"\sqrt{2\pi}"}
@@ -20,7 +21,15 @@ _LOW = re.compile(r"\\left(\(|\\\{|\[)((?:(?!\\(?:left|right|frac|int|sum|lim|bi
 
 def typeset_formula(expr: Any, letters: Mapping[str, str], times: bool = False) -> str:
     """`letters` gives the LaTeX for each name. With `times` they are numbers, so products need a sign."""
-    text, count = str(_ForReading(letters, times).doprint(expr)), 1
+    names = {each.name for each in expr.atoms(sp.Symbol)}
+    # Only the letters that bear on it, so that a lemma is set once for all the pages that use it.
+    own = frozenset(pair for pair in letters.items() if pair[0] in names or pair[1] in names)
+    return _typeset(expr, own, times)
+
+
+@lru_cache(maxsize=4096)
+def _typeset(expr: Any, letters: frozenset[tuple[str, str]], times: bool) -> str:
+    text, count = str(_ForReading(dict(letters), times).doprint(expr)), 1
     while count:
         text, count = _LOW.subn(r"\1\2\3", text)
     return text
@@ -29,7 +38,7 @@ def typeset_formula(expr: Any, letters: Mapping[str, str], times: bool = False) 
 class _ForReading(TextbookPrinter):
     def __init__(self, letters: Mapping[str, str], times: bool) -> None:
         super().__init__(letters)
-        self._times = r" \times " if times else " "
+        self._times = times
         self._is_raised = False
 
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
@@ -47,23 +56,38 @@ class _ForReading(TextbookPrinter):
         text = self._factor(factors[0]) if factors else "1"
         for factor in factors[1:]:
             new = self._factor(factor)
-            is_word = _ENDS_IN_WORD.search(text) or new.startswith(("\\text", "{}_"))
-            text += (r" \; " if is_word and self._times == " " else self._times) + new
+            if self._times or new[0].isdecimal():  # Side by side, 2 and 2^x would read as 22^x.
+                text += rf" \times {new}"
+            elif _ENDS_IN_WORD.search(text) or new.startswith(("\\text", "{}_")):
+                text += rf" \; {new}"
+            else:
+                text += f" {new}"
         return text
 
     def _print_Mul(self, expr: sp.Expr) -> str:
         is_negative, above, below = fraction_of(expr)
-        for y in expr.atoms(sp.Dummy):
+        for y in expr.atoms(sp.Dummy) if ROOT_TWO_PI in below else ():
             if ROOT_TWO_PI in below and (bell := sp.exp(-(y**2) / 2)) in above:
                 above = [*(each for each in above if each != bell), sp.Function("phi")(y)]
                 below.remove(ROOT_TWO_PI)
-        text = self._product(above)
-        if below and self._is_raised and all(each.is_Atom for each in (*above, *below)):
-            text += f"/{self._product(below)}" if len(below) == 1 else f"/({self._product(below)})"
-        elif below:
-            top, bottom = (self._print(part[0]) if len(part) == 1 else self._product(part) for part in (above, below))
-            text = rf"\frac{{{top}}}{{{bottom}}}"
-        return "-" * is_negative + text
+        # In a numerator an integral would be set small, so its constant goes before it.
+        if (
+            below
+            and above
+            and isinstance(above[-1], sp.Integral)
+            and not sp.Tuple(*above[:-1], *below).has(sp.Integral)
+        ):
+            return "-" * is_negative + f"{self._fraction(above[:-1], below)} {self._print(above[-1])}"
+        return "-" * is_negative + self._fraction(above, below)
+
+    def _fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> str:
+        if not below:
+            return self._product(above)
+        if self._is_raised and all(each.is_Atom for each in (*above, *below)):
+            bottom = self._product(below)
+            return f"{self._product(above)}/{bottom if len(below) == 1 else f'({bottom})'}"
+        top, bottom = (self._print(part[0]) if len(part) == 1 else self._product(part) for part in (above, below))
+        return rf"\frac{{{top}}}{{{bottom}}}"
 
     def _print_Pow(self, expr: sp.Pow) -> str:
         if expr.exp.is_Rational and expr.exp < 0:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from html import unescape
 from xml.etree.ElementTree import Element
 
@@ -20,6 +21,7 @@ _ATTRIBUTES = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def mathml(latex: str, plain: str = "", block: bool = False, in_text: bool = False) -> Markup:
     """What cannot be typeset is shown as `plain`, or as its source."""
     if 0 < len(latex) <= _LONGEST:

@@ -12,6 +12,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from frailty_sym.catalog.nodes import Solution
 from frailty_sym.catalog.textbook import Held
+from frailty_sym.report.typesetting.order import bound_name, fraction_of
 
 _SUB, _SUPER = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FUNCTIONS = {"H0": "H₀", "h0": "h₀", "gamma": "Γ", "uppergamma": "Γ", "lowergamma": "γ", "Min": "min", "Max": "max"}
@@ -19,17 +20,11 @@ _FUNCTIONS |= {"loggamma": "log Γ", "binomial": "C", "erfinv": "erf⁻¹", "bet
 _CONSTANTS = {sp.oo: "∞", -sp.oo: "-∞", sp.pi: "π", sp.E: "e", sp.EulerGamma: "γₑ"}
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SHORT = 14
-ROOT_TWO_PI = sp.Symbol("√(2π)")
 
 
 def plain_letter(latex: str) -> str:
     text = re.sub(r"\\([A-Za-z]+)", lambda match: greek_unicode.get(match[1], match[1]), latex).replace("^2", "²")
     return re.sub(r"_\{?(\d+)\b\}?", lambda match: match[1].translate(_SUB), text).replace("{", "").replace("}", "")
-
-
-def bound_name(variable: sp.Dummy, letters: Mapping[str, str]) -> str:
-    """Primed if a parameter has that letter. z is the frailty either way."""
-    return str(variable.name) + "'" * (variable.name != "z" and variable.name in letters.values())
 
 
 class Printer:
@@ -69,12 +64,20 @@ class Printer:
         is_open = expr.is_Add or isinstance(expr, sp.Limit | sp.Sum) or (expr.is_Number and not expr.is_Integer)
         return f"({self(expr)})" if is_open else self(expr)
 
+    def _side_by_side(self, factors: list[sp.Expr]) -> str:
+        """With no sign, 2 and 2^x would read as one number."""
+        texts = list(map(self._factor, factors))
+        return "".join(texts[:1]) + "".join(
+            (" × " if text[0].isdecimal() else self._times) + text for text in texts[1:]
+        )
+
     def _product(self, expr: sp.Expr) -> str:
         is_negative, above, below = fraction_of(expr)
-        text, under = (self._times.join(map(self._factor, factors)) for factors in (above or [sp.S.One], below))
+        text, under = self._side_by_side(above or [sp.S.One]), self._side_by_side(below)
         if below:
             under = f"({under})" if len(below) > 1 else under
-            text += f"/{under}" if min(len(text), len(under)) < _SHORT else f" / {under}"
+            is_tight = min(len(text), len(under)) < _SHORT and not expr.has(sp.Derivative)
+            text += f"/{under}" if is_tight else f" / {under}"
         return "-" * is_negative + text
 
     def _tight(self, expr: sp.Expr) -> str:
@@ -131,32 +134,8 @@ class Printer:
         return ""
 
 
-def fraction_of(expr: sp.Expr) -> tuple[bool, list[sp.Expr], list[sp.Expr]]:
-    """Whether a product is negative, and its factors above and below the line, in reading order."""
-    if {sp.sqrt(2), 1 / sp.sqrt(sp.pi)} <= set(expr.args):
-        # SymPy takes the normal density's constant apart.
-        expr = expr * sp.sqrt(2 * sp.pi) / ROOT_TWO_PI
-    number, rest = expr.as_coeff_Mul()
-    top, bottom = abs(number).as_numer_denom()
-    above, below = [top] * (top != 1), [bottom] * (bottom != 1)
-    for factor in sorted(rest.as_ordered_factors(), key=_reading_order):
-        if factor.is_Pow and factor.exp.is_Rational and factor.exp < 0:
-            below.append(sp.Pow(factor.base, -factor.exp, evaluate=factor.exp == -1))
-        else:
-            above.append(factor)
-    return bool(number < 0), above, below
-
-
 def _term_order(term: sp.Expr) -> tuple[bool, bool]:
     return bool(term.as_coeff_Mul()[0] < 0), not term.is_Number
-
-
-def _reading_order(factor: sp.Expr) -> tuple[int, bool]:
-    """Constants, letters, powers, functions and then integrals; among letters, time and u come last."""
-    base = factor.base if factor.is_Pow else factor
-    if base.is_Atom:
-        return 1 - base.is_number, bool(base.is_Dummy or str(base) in ("t", "u", "H0"))
-    return 4 if isinstance(base, sp.Integral | sp.Sum) else 3 if isinstance(base, sp.Function) else 2, False
 
 
 def wrapped(text: str, width: int) -> Iterator[str]:
