@@ -43,7 +43,9 @@ def reads(value: Any, printed: str) -> bool:
 def show(name: str, expression: sp.Expr) -> None:
     """An equation, whose left side is given in LaTeX."""
     latex = sp.latex(expression, order="rev-lex")
-    plain = re.sub(r"\\(?:mathrm|text)\{(\w+)\}", r"\1", name).replace(r"\quad ", "").replace(r"\mid", "|")
+    plain = re.sub(r"\\(?:mathrm|text)\{(\w+)\}", r"\1", name)
+    for command, text in ((r"\quad ", ""), (r"\mid", "|"), (r"\to", "->"), (r"\infty", "inf")):
+        plain = plain.replace(command, text)
     display(Output(f"{plain} = {expression}".replace("\\", ""), f"$$\n{name} = {latex}\n$$"))
 
 
