@@ -6,6 +6,7 @@ import pytest
 import frailty_sym as fs
 from frailty_sym.parse.estimates import printed_parts
 from frailty_sym.parse.keys import read_mapping
+from frailty_sym.parse.printed import read_printed
 from frailty_sym.parse.records import read_records
 
 FROZEN = Path(__file__).parent / "cases" / "format-1"
@@ -168,6 +169,28 @@ def test_a_sheet_shares_what_stands_above_its_header(saved):
         assert "'hrr'" in read_records(saved("sheet.csv", f"{misspelt}\nt,printed\n1,1\n"))[0].problem
     with pytest.raises(fs.InputError, match="did you mean frailty"):
         read_records(saved("sheet.csv", "frailtty,gamma\nt,printed\n1,1\n"))
+
+
+def test_a_label_column_is_refused_with_its_cure(saved):
+    (record,) = read_records(saved("sheet.csv", "Arm,H0,survival\nTreated,1,0.444\n"))
+    assert "column 'arm'; if it is a label, rename it" in record.problem
+
+
+def test_a_dash_under_a_quantity_is_no_claim(saved):
+    records = read_records(saved("sheet.csv", "id,H0,survival,hazard\na,1,0.444,–\nb,2,n/a,0.1\n"))
+    assert [record.id for record in records] == ["a survival", "b hazard"]
+
+
+@pytest.mark.parametrize(
+    ("text", "bare"), [("p<0.001", "<0.001"), ("P = 0.025", "0.025"), ("0.444**", "0.444"), ("~0.444", "0.444")]
+)
+def test_what_stands_round_a_printed_number_is_passed_over(text, bare):
+    assert read_printed(text).allowed == read_printed(bare).allowed
+
+
+def test_an_input_may_be_a_percentage():
+    assert str(fs.Model("gamma(variance=3.5%)").frailty) == "gamma(variance=0.035)"
+    assert str(fs.Gamma(variance="~3.50 %")) == "gamma(variance=~0.0350)"
 
 
 def test_a_workbook_keeps_displayed_results_stored_inputs_and_formulas_as_text(tmp_path):

@@ -126,7 +126,7 @@ def test_displayed_digits(number, number_format, shown):
     assert displayed(number, number_format) == shown
 
 
-@pytest.mark.parametrize("number_format", ["# ?/?", "#,##0,", ";;;"])
+@pytest.mark.parametrize("number_format", ["# ?/?", "#,##0,", ";;;", pytest.param("0." + "0" * 1000, id="long")])
 def test_a_format_that_hides_or_scales_the_digits_is_refused(number_format):
     with pytest.raises(InputError, match="number format"):
         displayed(1234.5, number_format)

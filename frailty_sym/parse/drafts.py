@@ -10,6 +10,7 @@ from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.parse import keys
 
 Pairs = Iterable[tuple[Any, Any]]
+_NOT_GIVEN = ("-", "–", "—", "--", "n/a", "na")  # What a printed table has in place of a number.
 
 
 @dataclass(frozen=True)
@@ -80,5 +81,5 @@ def _by_quantity(name: str, own: dict[str, Any], shared: tuple[Mapping[str, Any]
         yield Draft(name, (own, *shared))
         return
     rest = {key: value for key, value in own.items() if key not in quantities}
-    for quantity in quantities:
+    for quantity in (each for each in quantities if str(own[each]).strip().lower() not in _NOT_GIVEN):
         yield Draft(f"{name} {quantity}", ({"quantity": quantity, "printed": own[quantity]}, rest, *shared))

@@ -9,7 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from frailty_sym.core.errors import InputError, quoted
 
 _SECTION = re.compile(r'(?:^|;)((?:"[^"]*"|\\.|[^;])*)')
-_CONDITION = re.compile(r"\[(<>|[<>]=?|=)(-?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)\]")
+_CONDITION = re.compile(r"\[(<>|[<>]=?|=)(-?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]{1,3})?)\]")
 _DECORATION = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|([ ()$€£<>=≤≥])')
 _DIGITS = re.compile(
     r"[+-]?(?P<whole>(?:[0#?,]*[0#?])?)(?:\.(?P<part>[0#?]*))?(?P<power>[eE][+-][0#]+)?(?P<percent>%?)"
@@ -18,10 +18,13 @@ _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.
 _STORED = Context(prec=15, rounding=ROUND_HALF_UP)  # A spreadsheet shows no more than these.
 _ROOMY = Context(prec=1000, rounding=ROUND_HALF_UP)
 _GENERAL_WIDTH = 11
+_LONGEST = 255  # As in Excel.
 
 
 def displayed(number: float, number_format: str) -> str:
     """Without thousands separators, units or padding, and with a minus sign however the format marks one."""
+    if len(number_format) > _LONGEST:
+        raise InputError(f"its number format is over {_LONGEST} characters long; use one such as 0.000")
     value = _STORED.create_decimal(repr(number))
     section = _section_for(value, _SECTION.findall(number_format))
     words = "".join(map("".join, _DECORATION.findall(section))).strip()

@@ -39,6 +39,8 @@ _FORM = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+# As in p < 0.001, ~0.444 and 0.03**.
+_AROUND = re.compile(r"^(?:[pP] ?(?:= ?|(?=[<>]))|~)|(?<=[0-9%]) ?[*†‡]{1,3}$")
 _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<by>[,.' ])[0-9]{3}(?:(?P=by)[0-9]{3})*)(?:(?!(?P=by))[.,·](?P<part>[0-9]+))?"
 )
@@ -112,6 +114,7 @@ def read_printed(given: object) -> Printed:
     for command, meaning in _LATEX.items():
         plain = plain.replace(command, meaning)
     plain = re.sub(r"10(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+\s*%?$)", "10^", " ".join(plain.split()).translate(_SAME_CHARACTERS))
+    plain = _AROUND.sub("", plain)
     if "^" in plain:
         plain = plain.translate(_SUPERSCRIPTS)
     plain = re.sub(r"^([<>]=?)? ?(?=10\^)", r"\g<0>1×", plain)

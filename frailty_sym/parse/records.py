@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.files import read_text, reading
 from frailty_sym.parse import keys
@@ -20,6 +24,9 @@ from frailty_sym.parse.tables import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
 FORMAT_VERSION = 1
 _TABLES = ("claim", "case")
+# tomllib's time and memory grow as the square of a key's parts.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_LONG_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}){{{limits.FORMULA_NESTING}}}")
 
 Notify = Callable[[str], None]  # Is told of whatever was passed over.
 
@@ -67,6 +74,9 @@ def make_records(given: Iterable[Mapping[str, Any]], notify: Notify = _unheard) 
 
 
 def _finish(found: Iterable[Draft], notify: Notify) -> list[Record]:
+    found = list(islice(found, limits.RECORDS + 1))
+    if len(found) > limits.RECORDS:
+        raise InputError(f"there are over {limits.RECORDS} records; give them in parts")
     resolved: list[tuple[Record, set[str]]] = []
     idle: set[str] = set()
     used: set[str] = set()
@@ -101,7 +111,10 @@ def _as_above(draft: Draft, fields: Mapping[str, Any]) -> dict[str, Any] | None:
 
 def _without(record: Record, strange: set[str], used: set[str]) -> Record:
     for key in sorted(strange - used):
-        return Record(record.id, problem=str(unknown("shared key", key, keys.KNOWN)))
+        if get_close_matches(key[:80], keys.KNOWN, cutoff=0.75):
+            return Record(record.id, problem=str(unknown("shared key", key, keys.KNOWN)))
+        cure = 'if it is a label, rename it id or note, or put "# " before a column\'s name'
+        return Record(record.id, problem=f"unknown shared key or column {quoted(key)}; {cure}")
     return replace(record, fields={key: value for key, value in record.fields.items() if key not in strange})
 
 
@@ -128,12 +141,16 @@ def _json(text: str) -> Iterator[Draft]:
     try:
         found = _loads(text)
     except InputError as error:
-        raise InputError(f"it starts as a JSON array, but is not one ({error}); write one {{...}} a line") from None
+        raise InputError(
+            f"it starts as a JSON array, but cannot be read as one ({error}); write one {{...}} a line"
+        ) from None
     for number, each in enumerate(found, 1):
         yield from _from_object(f"record {number}", each)
 
 
 def _loads(text: str) -> Any:
+    if len(text) > limits.DOCUMENT_BYTES:
+        raise InputError(f"over {limits.DOCUMENT_BYTES // 10**6} MB in one piece")
     try:
         return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_Object)
     except json.JSONDecodeError as error:
@@ -150,6 +167,10 @@ def _from_object(place: str, found: Any) -> Iterable[Draft]:
 
 def _toml(text: str) -> Iterator[Draft]:
     """Keys above the first table are shared."""
+    if len(text) > limits.DOCUMENT_BYTES:
+        raise InputError(f"it is over {limits.DOCUMENT_BYTES // 10**6} MB of TOML; split it, or use JSON Lines or CSV")
+    if _LONG_KEY.search(text):
+        raise InputError(f"a key in it has over {limits.FORMULA_NESTING} dotted parts; flatten it")
     try:
         document = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
     except (ValueError, RecursionError) as error:

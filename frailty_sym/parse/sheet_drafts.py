@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 
+from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.parse import keys
 from frailty_sym.parse.drafts import Draft, drafts, read_pairs
@@ -17,14 +17,13 @@ from frailty_sym.parse.number_formats import displayed
 from frailty_sym.parse.tables import Table, read_tables, row_place, with_point
 
 _SETTING = re.compile(r"([^\W\d][\w.]*)\s*([=:]|$)\s*(.*)", re.DOTALL)
-_PERCENT = re.compile(r"(~?)([+-]?[0-9]*\.?[0-9]+)\s?%")
 _PRINTED = ("printed", *keys.PRINTED_QUANTITIES)
 _NOT_INPUTS = {*_PRINTED, *keys.WORDS, *keys.OF_FORMULAS} - {"frailty", "baseline"}
 
 
 def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
     columns = (*keys.KNOWN, *keys.PRINTED_QUANTITIES)
-    for table in read_tables(path, columns, notify, lenient=True, choices={"quantity": columns}):
+    for table in read_tables(path, columns, notify, lenient=True, choices={"quantity": columns}, most=limits.RECORDS):
         shared = read_pairs("the top of the sheet", _settings(table, notify))
         names = [keys.record_key(name) for name in table.header]
         if not names[0] and "id" not in names:
@@ -78,10 +77,7 @@ def _value(key: str, cell: str, table: Table) -> str:
         return displayed(number, getattr(cell, "number_format", "")) if key in _PRINTED else str(cell)
     if key in keys.WORDS or key in keys.LISTS:
         return str(cell)
-    text = with_point(str(cell), table.decimal_marks)
-    if key not in _PRINTED and (percent := _PERCENT.fullmatch(text)):
-        return f"{percent[1]}{Decimal(f'{percent[2]}e-2'):f}"
-    return text
+    return with_point(str(cell), table.decimal_marks)
 
 
 def _settings(table: Table, notify: Callable[[str], None]) -> Iterator[tuple[str, str]]:
@@ -90,7 +86,7 @@ def _settings(table: Table, notify: Callable[[str], None]) -> Iterator[tuple[str
         place, (first, *rest) = row_place(table.sheet, number), filter(None, row)
         setting = _SETTING.fullmatch(first)
         key, values = (keys.record_key(setting[1]), list(filter(None, (setting[3], *rest)))) if setting else ("", [])
-        is_number = bool(values and re.fullmatch(r"~?[+-]?[0-9]*[.,]?[0-9]+", values[0]))
+        is_number = bool(values and re.fullmatch(r"~?[+-]?(?:[0-9]*[.,])?[0-9]+", values[0]))
         if values and (key in keys.KNOWN or is_number or (setting and setting[2] == "=")) and key != "note":
             if len(values) > 1:
                 raise InputError(f"{place} gives {key} more than one cell; put its value in one, in quotation marks")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import openpyxl
 from openpyxl.utils import range_boundaries
@@ -26,9 +26,15 @@ _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+:[A-Z]+[0-9
 class Stored(str):
     """A number's stored value or a live formula's result, with what else the cell knows."""
 
-    number: float | None = None
-    number_format = "General"
-    formula = ""
+    __slots__ = ("formula", "number", "number_format")  # A sheet may hold millions.
+    formula: str
+    number: float | None
+    number_format: str
+
+    def __new__(cls, text: str, number: float | None = None, number_format: str = "General", formula: str = "") -> Self:
+        stored = super().__new__(cls, text)
+        stored.number, stored.number_format, stored.formula = number, number_format, formula
+        return stored
 
 
 @contextmanager
@@ -114,14 +120,11 @@ def _text(cell: Any) -> str:
     if value is None:
         return ""
     if cell.data_type == "f":
-        text = Stored(str(getattr(value, "text", value)).replace("_xlfn.", ""))
-        text.formula = str(text)
-        return text
+        formula = str(getattr(value, "text", value)).replace("_xlfn.", "")
+        return Stored(formula, formula=formula)
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         return str(value).strip()
-    text = Stored(repr(value).removesuffix(".0"))
-    text.number, text.number_format = value, cell.number_format
-    return text
+    return Stored(repr(value).removesuffix(".0"), value, cell.number_format)
 
 
 def _spread_merged(sheet: Any, rows: list[list[str]]) -> None:

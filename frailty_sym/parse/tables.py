@@ -110,24 +110,31 @@ def row_place(sheet: str, number: int) -> str:
 
 
 def read_tables(
-    path: Path, names: Iterable[str], notify: Callable[[str], None], lenient: bool = False, choices: Names | None = None
+    path: Path,
+    names: Iterable[str],
+    notify: Callable[[str], None],
+    lenient: bool = False,
+    choices: Names | None = None,
+    most: int | None = None,
 ) -> list[Table]:
     """One table for each sheet whose header has some of `names`. Call it within `core.files.reading`.
 
     `notify` is told of each sheet that is passed over. A bad row is an error, or if `lenient` one of `Table.problems`.
     `choices` has the values that a name may take above the header, where these are names of columns too.
+    `most` replaces the usual limit on a table's rows.
     """
+    most = limits.TABLE_ROWS if most is None else most
     known = {name_key(name): (choices or {}).get(name, ()) for name in names}
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         from frailty_sym.parse.sheets import read_sheets
 
         sheets = {name: rows for name, rows in read_sheets(path).items() if any(rows)}
         found = {
-            name: _table(name if len(sheets) > 1 else "", _filled(enumerate(rows, 1)), known)
+            name: _table(name if len(sheets) > 1 else "", _filled(enumerate(rows, 1)), known, most)
             for name, rows in sheets.items()
         }
     else:
-        found = {"": _text_table(read_text(path), known)}
+        found = {"": _text_table(read_text(path), known, most)}
     tables = [table for table in found.values() if table]
     if not tables:
         raise InputError(
@@ -141,7 +148,7 @@ def read_tables(
     return tables
 
 
-def _text_table(text: str, known: Names) -> Table | None:
+def _text_table(text: str, known: Names, most: int) -> Table | None:
     if "\0" in text:
         raise InputError('it is not UTF-8 text; save it as UTF-8 (in Excel, "CSV UTF-8")')
     declared = _DECLARED.match(text)
@@ -150,21 +157,28 @@ def _text_table(text: str, known: Names) -> Table | None:
     opening = text[:200_000]
 
     def names_found(separator: str) -> int:
-        most = 0
+        best = 0
         with suppress(InputError):
             for _, cells in islice(_split(opening, separator, strict=False), limits.TITLE_ROWS + 1):
-                most = max(most, _count(cells, known))
-        return most
+                best = max(best, _count(cells, known))
+        return best
 
     # The header settles the separator. With one column any will do, and a tab leaves decimal commas whole.
     separator = declared[1] if declared else max(_SEPARATORS, key=names_found)
     if separator in '" ':
         raise InputError(f"its first line makes {quoted(separator)} the separator; use a comma, a semicolon or a tab")
-    return _table("", _split(text, separator), known, separator, text.endswith("\n"))
+    _check_size(0, text.count(separator), most)  # One row alone could fill the memory.
+    return _table("", _split(text, separator), known, most, separator, text.endswith("\n"))
+
+
+def _check_size(rows: int, cells: int, most: int) -> None:
+    if rows > most or cells > limits.TABLE_CELLS:
+        raise InputError(f"it has over {most} rows or {limits.TABLE_CELLS} cells; split it")
 
 
 def _split(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # A StringIO would take four bytes a character.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
@@ -193,7 +207,9 @@ def _letter(index: int) -> str:
     return (_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
-def _table(sheet: str, rows: Iterator[Row], known: Names, separator: str = "", ended: bool = True) -> Table | None:
+def _table(
+    sheet: str, rows: Iterator[Row], known: Names, most: int, separator: str = "", ended: bool = True
+) -> Table | None:
     head = list(islice(rows, limits.TITLE_ROWS + 1))
     counts = [_count(cells, known) for _, cells in head]
     # One name alone may be a label among the titles, so it makes a header only where no row has two.
@@ -215,7 +231,7 @@ def _table(sheet: str, rows: Iterator[Row], known: Names, separator: str = "", e
     cure = (
         f"; give it a name, or put quotation marks round any cell that holds {quoted(separator)}" if separator else ""
     )
-    length = width
+    length, most_rows = width, min(most, limits.TABLE_CELLS // width)
     for number, cells in chain(body, rows):
         length, problem = len(cells), ""
         if cells[0].startswith("# ") and (length < width or not any(cells[1:])):
@@ -238,8 +254,8 @@ def _table(sheet: str, rows: Iterator[Row], known: Names, separator: str = "", e
             cells = [cells[at] for at in columns]
         if problem:
             table.problems[len(table.rows)] = f"{row_place(sheet, number)} {problem}"
-        if len(table.rows) >= limits.TABLE_ROWS:
-            raise InputError(f"it has over {limits.TABLE_ROWS} rows; split it")
+        if len(table.rows) >= most_rows:
+            _check_size(len(table.rows) + 1, (len(table.rows) + 1) * width, most)
         table.rows.append(tuple(cells))  # The garbage collector soon stops visiting tuples of text.
         table.row_numbers.append(number)
     if not ended and length <= columns[-1]:

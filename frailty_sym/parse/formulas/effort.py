@@ -1,7 +1,7 @@
 """Stops the work on one formula when its processor time is spent.
 
 SymPy evaluates as it builds, and some short expressions take it hours. `build` avoids those that are known; this
-ends the rest. A worker process would not serve, since unpickling its answer would evaluate that again.
+refuses the rest with their cause, however much time the claim is allowed.
 """
 
 from __future__ import annotations
