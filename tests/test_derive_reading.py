@@ -62,6 +62,11 @@ def test_two_numbers_do_not_run_together():
     assert (Printer({})(2 * 2**a), typeset_formula(2 * 2**a, {})) == ("2 × 2^a", r"2 \times 2^{a}")
 
 
+def test_a_limit_stands_over_its_variable_and_brackets_a_negative():
+    latex = typeset_formula(sp.Limit(-a * z, z, sp.oo), {})
+    assert latex.endswith("(-a z)") and "<munder>" in mathml(latex)
+
+
 def test_an_integral_is_not_set_in_a_numerator():
     assert typeset_formula(a * sp.Integral(z, (z, 0, 1)) / b, {}) == r"\frac{a}{b} \int_{0}^{1} z \, dz"
 

@@ -128,7 +128,9 @@ class _ForReading(TextbookPrinter):
     def _print_Limit(self, expr: sp.Limit) -> str:
         body, x, point, side = expr.args
         mark = "" if point.is_infinite else f"^{{{side}}}"
-        return rf"\lim_{{{self._print(x)} \to {self._print(point)}{mark}}} {self._factor(body)}"
+        # A bare minus sign after lim would read as a subtraction.
+        shown = rf"\left({self._print(body)}\right)" if body.is_Mul and body.args[0].is_negative else self._factor(body)
+        return rf"\lim\limits_{{{self._print(x)} \to {self._print(point)}{mark}}} {shown}"
 
     def _print_And(self, expr: sp.And | sp.Or) -> str:
         parts = (self._print(each) if each.is_Relational else f"({self._print(each)})" for each in expr.args)
