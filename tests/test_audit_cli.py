@@ -59,7 +59,7 @@ def test_one_claim_from_the_command_line(cli):
     [
         ((), "give one FILE"),
         (("two.jsonl", "-o", "two.jsonl"), "it is the input"),
-        (("two.jsonl", "-o", "r.pdf"), "must end in"),
+        (("two.jsonl", "-o", "r.pdf"), "end its name with"),
         (("two.jsonl", "-o", "nowhere/r.md"), "no folder"),
         (("two.jsonl", "--json", "--markdown"), "keep one"),
         (("two.jsonl", "--time-limit", "-1"), "time"),
@@ -131,3 +131,7 @@ def test_a_verdict_must_hold_whether_or_not_an_empty_cell_means_as_above():
     assert "hr=0.6" in found["above survival"].message
     assert "should read 0.391" in found["neither survival"].remarks[0]
     assert "In reading the file: row 5" in found.text("markdown")
+
+
+def test_a_long_unreadable_text_is_not_echoed_whole():
+    assert len(repr(fs.check_number("(" * 50_000, **TAU))) < 2_000

@@ -17,7 +17,7 @@ from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.model.evaluate import check_effort
 from frailty_sym.parse.records import Record, make_records, read_records
 from frailty_sym.report.findings import lines
-from frailty_sym.report.results import Audit, form_of
+from frailty_sym.report.results import Audit, report_form
 
 _MANY = 5
 
@@ -69,7 +69,7 @@ def command(
         records = read_records(source, notices.append)
     else:
         raise InputError("give one FILE of claims, or else --printed or --formula; frailty-sym init writes a file")
-    with_curves = output is not None and form_of(output, [source] if source else []) == "html"
+    with_curves = output is not None and report_form(output, [source] if source else []) == "html"
     for notice in notices:
         notify(notice)
     hidden = len(records) < _MANY or not sys.stderr.isatty()

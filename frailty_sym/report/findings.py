@@ -15,6 +15,7 @@ from frailty_sym.report.plain import printable
 # The order in which reports give them.
 ORDER = (Verdict.INCONSISTENT, Verdict.UNREADABLE, Verdict.UNDECIDED, Verdict.CONSISTENT)
 _LABEL_WIDTH = 17
+_LONGEST_ECHO = 600
 
 
 class Detail(NamedTuple):
@@ -44,10 +45,13 @@ def details(finding: Finding, typeset: bool = False) -> list[Detail]:
     if finding.causes == () and finding.verdict is Verdict.INCONSISTENT:
         causes = ["none of the known mistakes gives this"]
     is_formula = bool(finding.language or finding.read_as)
+    claimed = finding.claimed
+    if finding.verdict is Verdict.UNREADABLE and len(claimed) > _LONGEST_ECHO:
+        claimed = f"{claimed[:_LONGEST_ECHO]}..."
     found = [
         Detail("about", finding.subject),
         Detail("note", finding.note),
-        Detail("written" if is_formula else "printed" if finding.subject else "claimed", finding.claimed, True),
+        Detail("written" if is_formula else "printed" if finding.subject else "claimed", claimed, True),
         Detail("read as", finding.read_as, True, finding.read_as_latex),
         Detail("our estimate" if is_estimate(finding) else "true value", finding.computed),
         Detail("problem" if finding.verdict is Verdict.UNREADABLE else "finding", finding.message),

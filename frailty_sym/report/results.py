@@ -12,22 +12,20 @@ from typing import Any
 from frailty_sym.audit.claims import findings_of
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted, unknown
-from frailty_sym.core.files import check_output, write_file
+from frailty_sym.core.files import check_output, form_of, write_file
 from frailty_sym.core.finding import Finding, Verdict, exit_status
 from frailty_sym.model.evaluate import check_effort
 from frailty_sym.parse.records import make_records, read_records
 from frailty_sym.report.audit_markdown import audit_markdown
 from frailty_sym.report.findings import as_dict, in_full, lines
 
-_FORMS = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".jsonl": "jsonl"}
+_FORMS = {"html": "html", "htm": "html", "md": "markdown", "json": "json", "jsonl": "jsonl"}
 
 
-def form_of(file: str | Path, inputs: Iterable[Path] = ()) -> str:
+def report_form(file: str | Path, inputs: Iterable[Path] = ()) -> str:
     """Also refuses a file that could not be written."""
     check_output(file, inputs)
-    if Path(file).suffix.lower() not in _FORMS:
-        raise InputError(f"cannot write {file}: its name must end in .html, .md, .json or .jsonl")
-    return _FORMS[Path(file).suffix.lower()]
+    return _FORMS[form_of(file, list(_FORMS))]
 
 
 class Checked(Finding):
@@ -104,7 +102,7 @@ class Audit:
     def write(self, file: str | Path, with_consistent: bool = True) -> None:
         """In the form that the file's name ends in."""
         inputs = [self.source] if self.source else []
-        write_file(file, self.text(form_of(file, inputs), with_consistent), inputs)
+        write_file(file, self.text(report_form(file, inputs), with_consistent), inputs)
 
 
 def check_claims(

@@ -77,10 +77,10 @@ class Claim:
         if "tolerance" not in self.fields:
             return None
         text = str(self.fields["tolerance"]).strip()
-        number = read_scalar("the tolerance", text.removesuffix("%"))
+        number = read_scalar("the tolerance", text)
         if not isinstance(number, Fraction) or number <= 0:
             raise InputError(f'the tolerance is {quoted(text)}; give a relative error above 0, such as 0.01 or "1%"')
-        return number / 100 if text.endswith("%") else number
+        return number
 
     @property
     def question(self) -> dict[str, Any]:
