@@ -126,6 +126,7 @@ def test_a_density_may_be_singular_at_the_end_of_its_support():
         (3 * sp.Piecewise((0, z <= 2), (z**-3, True)), (2, sp.oo)),
         (sp.Piecewise((1, (z > b) & (z < 1)), (0, True)), (sp.Max(0, b), sp.Max(1, b))),
         (sp.Piecewise((1, (z < 1) | (z > 2)), (0, True)), (0, sp.oo)),
+        (sp.Integral(sp.Piecewise((1, z < a), (0, True)), (a, 0, 1)), (0, sp.oo)),
         (sp.Piecewise((1, z**2 < a), (0, True)), (0, sp.oo)),
         (sp.Piecewise((1, z < 1), (2, z < 2), (0, True)), (0, sp.oo)),
     ],
@@ -189,6 +190,11 @@ def test_a_mean_that_diverges_late_is_not_given_a_number():
     for parts in ((GAMMA.format(0.001), loglogistic), (from_density(GAMMA)(v=0.001), "loglogistic(shape=3, scale=1)")):
         with pytest.raises(fs.NotReachedError, match="may be infinite"):
             fs.Model(*parts).certified(5).mean()
+
+
+def test_a_tail_that_few_bits_cannot_bound_gets_more():
+    curve = fs.baseline_from_cumulative_hazard(t, t)()
+    assert str(fs.Model(GAMMA.format(1e-12), curve).certified(15).mean()) == "1.00000000000100"
 
 
 def test_a_property_that_is_only_sampled_lowers_the_evidence():

@@ -34,6 +34,13 @@ class Conjectured(Node):
         return self.args[1]
 
 
+class Roughly(Node):
+    """Roughly(value): only a bound is wanted of it, so few digits will do."""
+
+    def textbook(self) -> sp.Expr:
+        return self.args[0]
+
+
 class first_known(Primitive):
     """Two routes to one value, of which either may fail."""
 
@@ -117,7 +124,7 @@ def plain_area(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: sp.Ex
     if survival.has(Conjectured) or (survival := generic_form(survival)).has(sp.Integral):
         return None
     area = _beyond(survival, t, start)
-    return Shown(choose((area, first_known(sp.Min(area, 0, evaluate=False), 1) <= 0), (NO_TAIL, True)), area)
+    return Shown(choose((area, first_known(sp.Min(Roughly(area), 0, evaluate=False), 1) <= 0), (NO_TAIL, True)), area)
 
 
 def markov_rest(law: Law, segment: Segment, power: sp.Expr, elapsed: sp.Expr) -> sp.Expr:
@@ -129,4 +136,4 @@ def markov_rest(law: Law, segment: Segment, power: sp.Expr, elapsed: sp.Expr) ->
         for q in (sp.Rational(1, 64), sp.Rational(3, 4), sp.Rational(5, 4), sp.Rational(5, 2), sp.Integer(8))
         if (moment := law.negative_moment(q)) is not None
     )
-    return least_bound(*bounds, sp.oo)
+    return Roughly(least_bound(*bounds, sp.oo))

@@ -23,6 +23,8 @@ def support_of(density: sp.Expr, z: sp.Symbol) -> Support:
     everywhere, folded = Support(density, sp.S.Zero, sp.oo), sp.piecewise_fold(density)
     if not (isinstance(folded, sp.Piecewise) and folded.args[-1].cond is sp.true):
         return everywhere
+    if density.has(sp.Integral, sp.Sum, sp.Product):
+        return everywhere  # Folding takes a condition out of the scope of its variable.
     live = [index for index, piece in enumerate(folded.args) if piece.expr != 0]
     if len(live) != 1:
         return everywhere

@@ -18,6 +18,7 @@ def _next(polynomial: arb_poly, order_times_b: Ball, a: arb) -> arb_poly:
     return polynomial + (polynomial * ball(order_times_b) + (polynomial.derivative() * a).left_shift(1)).left_shift(1)
 
 
+@lru_cache(maxsize=64)
 def _polynomials(n: int, b: Ball, bits: int) -> tuple[arb_poly, arb_poly]:
     """Those of orders n and n + 1. Each recurrence is the one whose terms are positive for its sign of a."""
     a, older, newer = ball(1 - b), arb_poly([1]), arb_poly([1])
@@ -31,11 +32,8 @@ def _polynomials(n: int, b: Ball, bits: int) -> tuple[arb_poly, arb_poly]:
     return (arb_poly(older.coeffs()[::-1]), arb_poly(newer.coeffs()[::-1])) if by_blocks else (older, newer)
 
 
-_remembered = lru_cache(maxsize=64)(_polynomials)
-
-
 def _built(n: Ball, b: Ball) -> tuple[arb_poly, arb_poly]:
-    return (_remembered if isinstance(b, fmpq) else _polynomials)(whole(n), b, ctx.prec)
+    return (_polynomials if isinstance(b, fmpq) else _polynomials.__wrapped__)(whole(n), b, ctx.prec)
 
 
 def _moments(n: Ball, b: Ball, x: Ball) -> list[arb]:

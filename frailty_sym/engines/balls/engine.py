@@ -119,6 +119,7 @@ BALLS = Engine(
         unaided.BoundedIntegral: improper.Integral,
         unaided.Conjectured: lambda engine, node, symbols: engine.lambdify(node.args[0], symbols),
         unaided.Mixture: mixture.mixture,
+        unaided.Roughly: improper.roughly,
         unaided.Shortfall: mixture.mixture,
         unaided.Taylor: series.taylor,
         **far.NODES,

@@ -15,18 +15,19 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 
 from frailty_sym.catalog.plain import AnyIntegral
-from frailty_sym.catalog.unaided import BoundedIntegral
+from frailty_sym.catalog.unaided import BoundedIntegral, Roughly
 from frailty_sym.core import locks
 from frailty_sym.engines.balls import estimates, panels
-from frailty_sym.engines.balls.functions import NAN, Ball, around, ball
+from frailty_sym.engines.balls.functions import NAN, Ball, around, ball, is_infinite
 from frailty_sym.engines.balls.mapped import Mapped, X, is_bounding
 from frailty_sym.engines.balls.ray import NoBoundError
 from frailty_sym.engines.balls.special import is_complex
-from frailty_sym.engines.lambdify import Engine, Symbols
+from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 _STARTS = (4, 8, 16, 32, 64, 128, 256, 1024, 4096, 2**14, 2**17, 2**20, 2**25, 2**30, 2**35)
 _FIRST_GUESSED_TAIL = 16
 _MOST_REMEMBERED = 64
+_ROUGH_BITS = 40
 _STEEP = 2**20
 _END_BOX = 2.0**-12
 
@@ -156,3 +157,14 @@ class Integral:
         if all(straight.size(bound, acb(edge + box, box)).upper() <= usual.upper() < arb.pos_inf() for edge in (0, 1)):
             return [Stretch(straight, ())]
         return [Stretch(self._mapped(half), (-1,)) for half in ("first half", "second half")]
+
+
+def roughly(engine: Engine, node: Roughly, symbols: Symbols) -> Function:
+    function = engine.lambdify(node.args[0], symbols)
+
+    def evaluate(*values: Ball) -> Ball:
+        with ctx.workprec(_ROUGH_BITS):
+            rough = ball(function(*values))
+        return rough if rough.is_finite() or is_infinite(rough) else function(*values)
+
+    return evaluate

@@ -26,11 +26,6 @@ def ends(x: arb) -> tuple[arb, ...]:
     return (x.lower(), x.upper()) if x.is_finite() and is_wide(x) else (x,)
 
 
-def square(radius: arb) -> acb:
-    spread = arb(0, radius.abs_upper())
-    return acb(spread, spread)
-
-
 def log_near_one(radius: arb) -> acb:
     """log(1 + x) for |x| <= radius."""
     radius = radius.abs_upper()

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from flint import acb, arb, ctx
 
-from frailty_sym.engines.balls.functions import NAN, Ball
-from frailty_sym.engines.balls.log_concave import LogConcave, square
+from frailty_sym.engines.balls.functions import NAN, Ball, around
+from frailty_sym.engines.balls.log_concave import LogConcave
 
 _NO_SHAPE = arb(0)
 
@@ -46,7 +46,7 @@ def hazard_on_box(z: acb) -> acb:
     if not reach < 1:
         return acb(NAN)
     turn = (z.real.abs_upper() * height).min(2)
-    return on_line + square(on_line.abs_upper() * (growth * (1 + turn) / (1 - reach) - 1))
+    return on_line + around(0, on_line.abs_upper() * (growth * (1 + turn) / (1 - reach) - 1), z)
 
 
 FUNCTIONS: dict[str, Callable[..., Ball]] = {
