@@ -44,13 +44,7 @@ def settle(expr: sp.Expr, scope: Scope, at: dict[sp.Symbol, sp.Expr] | None = No
                         conditions.remove(sp.Not(equation))
                 return chosen
             # A number at one value, such as a gain of 0 at hr = 1, is no exception if the formula gives it too.
-            if (
-                not placed
-                and value.is_Number
-                and isinstance(condition, sp.Eq)
-                and condition.lhs.is_Symbol
-                and condition.rhs.is_Number
-            ):
+            if not placed and value.is_Number and _fixes_a_symbol(condition):
                 shortcuts.append((value, condition))
         raise ValueError("the last condition must be True")
 
@@ -81,6 +75,10 @@ def settle(expr: sp.Expr, scope: Scope, at: dict[sp.Symbol, sp.Expr] | None = No
 
     # The textbook form of a primitive may have branches of its own.
     return Outcome(_for_reading(walk(_plain(walk(expr)))), () if placed else tuple(conditions))
+
+
+def _fixes_a_symbol(condition: Any) -> bool:
+    return isinstance(condition, sp.Eq) and bool(condition.lhs.is_Symbol and condition.rhs.is_Number)
 
 
 @lru_cache(maxsize=4096)

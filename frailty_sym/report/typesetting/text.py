@@ -16,7 +16,7 @@ from frailty_sym.report.typesetting.order import bound_name, fraction_of
 
 _SUB, _SUPER = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FUNCTIONS = {"H0": "H₀", "h0": "h₀", "gamma": "Γ", "uppergamma": "Γ", "lowergamma": "γ", "Min": "min", "Max": "max"}
-_FUNCTIONS |= {"loggamma": "log Γ", "binomial": "C", "erfinv": "erf⁻¹", "betainc_regularized": "I"}
+_FUNCTIONS |= {"binomial": "C", "erfinv": "erf⁻¹", "betainc_regularized": "I"}
 _CONSTANTS = {sp.oo: "∞", -sp.oo: "-∞", sp.pi: "π", sp.E: "e", sp.EulerGamma: "γₑ"}
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SHORT = 14
