@@ -135,7 +135,7 @@ def test_the_gamma_transform_of_a_long_array_needs_no_division(monkeypatch):
 
 @pytest.mark.parametrize("shape", [(7,), (5, 3), (2, 9), (2, 2, 5)])
 def test_blocks_cover_a_broadcast_array_in_order(shape, monkeypatch, fallbacks):
-    monkeypatch.setattr(floats, "_BLOCK", 4)
+    monkeypatch.setattr(floats, "_LONGEST_BLOCK", 4)
     rates = np.arange(1.0, shape[-1] + 1)
     times = np.arange(1.0, math.prod(shape) + 1).reshape(shape[::-1]).T
     times[-1, ...].flat[-1] = 5e-324

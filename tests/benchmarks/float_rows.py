@@ -1,5 +1,6 @@
 """float64 over arrays, beside NumPy, SciPy and SurPyval."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -86,4 +87,30 @@ def float_gamma():
     )
 
 
-ROWS = [float_lognormal_one_sigma2, float_lognormal_own_sigma2, float_lognormal_rmst, float_gamma]
+def memory_row(work, evaluate, *inputs):
+    """The peak counts the inputs, the model and the result."""
+    evaluate(*(each[:2] for each in inputs))
+    tracemalloc.start()
+    size = evaluate(*inputs).nbytes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    given = sum(each.nbytes for each in inputs)
+    ours, bare = (given + peak) / 1e6, (given + size) / 1e6
+    cells = (f"{ours:.0f} MB", f"{bare:.0f} MB", f"{ours / bare:.2f} times the memory", "at most 3", "")
+    return f"| {' | '.join((f'peak memory, 1e7 points: {work}', 'its input and output', *cells))} |"
+
+
+def float_memory():
+    def survival(t, sigma2, shape):
+        return fs.Model(fs.LogNormal(sigma2=sigma2), fs.Weibull(shape=shape, scale=4)).survival(t=t)
+
+    def rmst(t, variance):
+        return fs.Model(fs.Gamma(variance=variance), "exponential(rate=0.2)").rmst(t=t)
+
+    times, variances, shapes = (log_uniform(*limits, 10 * POINTS) for limits in ((0.1, 20), (0.05, 2), (0.6, 3)))
+    yield memory_row("gamma transform", fs.Model("gamma(variance=0.5)").laplace, times)
+    yield memory_row("lognormal-Weibull survival, each with its own parameters", survival, times, variances, shapes)
+    yield memory_row("gamma RMST, 1,000 times by 10,000 draws", rmst, times[:1000, None], variances[:10_000])
+
+
+ROWS = [float_lognormal_one_sigma2, float_lognormal_own_sigma2, float_lognormal_rmst, float_gamma, float_memory]

@@ -25,10 +25,13 @@ from frailty_sym.engines.floats.tracked import (
 from frailty_sym.engines.lambdify import Function
 
 # A block's arrays fit in the processor's cache, and memory does not grow with the input.
-_BLOCK = 65_536
-# A formula holds a few arrays for each of its inputs, so one with long lists takes shorter blocks.
-_INPUT_ELEMENTS = 2**20
-_SHORTEST_BLOCK = 8192
+# A formula holds a few arrays for each of its inputs, so one with more inputs takes shorter blocks.
+_ELEMENTS = 2**19
+_SHORTEST_BLOCK, _LONGEST_BLOCK = 2**13, 2**17
+
+# glibc keeps free memory up to twice the largest block yet freed (mallopt(3)). Without this one, which is never
+# touched, it hands each batch's temporaries back to the system, and faulting them in again doubles the time.
+np.empty(2**21)
 
 
 def _scalar(number: Fraction) -> Tracked:
@@ -78,7 +81,7 @@ def fill(
     """
     quick, first = FLOATS.lambdify(expr, tuple(inputs)), 0
     columns = {symbol: _scalar(given) if isinstance(given, Fraction) else given for symbol, given in inputs.items()}
-    most = min(_BLOCK, max(_INPUT_ELEMENTS // (len(inputs) + 1), _SHORTEST_BLOCK))
+    most = min(max(_ELEMENTS // (len(inputs) + 2), _SHORTEST_BLOCK), _LONGEST_BLOCK)
     for part in _parts(result.shape, most):
         out = result[part].reshape(-1)
         values = [
