@@ -83,6 +83,16 @@ def test_a_float64_run_that_takes_too_long_gives_no_value(monkeypatch):
     assert in_float64(link, {"u": 2.0, "n": 10_000.0}) is None
 
 
+def test_a_series_too_long_for_float64_is_not_begun():
+    (link,) = read("hyp2f1(123456789, 99, u, 99)", "python").links
+    assert in_float64(link, {"u": 2.0}) is None
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_brackets_nest_as_deep_as_is_stated(language):
+    assert read("1+2*(" * limits.FORMULA_NESTING + "u" + ")" * limits.FORMULA_NESTING, language).links
+
+
 def test_fuzzing_finds_nothing():
     """In its own process, since an audit hook cannot be removed."""
     command = [sys.executable, Path(__file__).with_name("fuzz.py"), "formulas", "models", "--cases", "150"]

@@ -19,12 +19,18 @@ _LIBRARY_DIGITS = 360  # Enough to hold 1 + x for any float x, so that log1p and
 _MOST_STEPS = 10 * limits.FORMULA_SIZE
 
 
+class _TooLongError(Exception):
+    pass
+
+
 def run(tree: Node, values: Mapping[str, float]) -> float | None:
     if any(node.op == "integral" for node in tree.walk()):
         return None
     try:
         with _SINGLE.workdps(_SINGLE_DIGITS), _LIBRARY.workdps(_LIBRARY_DIGITS):
             return float(_Run(values).value(tree, {}, False))
+    except _TooLongError:
+        return None
     except (ArithmeticError, TypeError, ValueError, NotImplementedError, mpmath.libmp.NoConvergence):
         return math.nan
 
@@ -63,6 +69,8 @@ class _Run:
             return float(COMPARISONS[op](*args))
         if op in ("and", "or", "not"):
             return float(all(args) if op == "and" else any(args) if op == "or" else not args[0])
+        if op.startswith("hyp") and max(map(abs, args[:-1])) > limits.COUNT:
+            raise _TooLongError  # mpmath would sum its series in one loop, which nothing could stop.
         if precise:
             return OPERATIONS[op].numeric(_LIBRARY, *args)
         return float(OPERATIONS[op].numeric(_SINGLE, *args))

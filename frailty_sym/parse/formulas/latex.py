@@ -48,14 +48,13 @@ class Parser:
         outer = self.place, self.end, self.in_bars
         self.place, self.end, self.in_bars = start, end, False
         try:
-            with self.nesting.deeper(self.at):
-                for place in self.stream.outer(start, end):
-                    if op := {r"\over": "div", r"\choose": "binomial"}.get(self.stream.text(place)):
-                        return apply(op, self.read(start, place), self.read(place + 1, end), at=self.stream.at(place))
-                node = self.sum()
-                if self.next:
-                    raise self.unexpected()
-                return node
+            for place in self.stream.outer(start, end):
+                if op := {r"\over": "div", r"\choose": "binomial"}.get(self.stream.text(place)):
+                    return apply(op, self.read(start, place), self.read(place + 1, end), at=self.stream.at(place))
+            node = self.sum()
+            if self.next:
+                raise self.unexpected()
+            return node
         finally:
             self.place, self.end, self.in_bars = outer
 

@@ -176,21 +176,21 @@ class _Parser:
     def expression(self, floor: int = 0) -> Node:
         with self.nesting.deeper(self.next.at):
             left, last = self.operand(floor), ""
-            while True:
-                token = self.next
-                if self.language == "excel" and floor < 95 and self.take("%"):
-                    left = apply("div", left, whole(100), at=token.at)
-                    continue
-                op, power = self.grammar.binary.get(token.text, ("", 0))
-                if power <= floor:
-                    return left
-                if op in COMPARISONS and last in COMPARISONS:
-                    raise Fault("comparisons in a row do not mean a range; join two with 'and'", token.at)
-                self.place += 1
-                right = self.expression(power - (op == "pow" and self.language in ("r", "plain")))
-                if op == "pow" and self.language == "stata" and self.next.text == "^":
-                    raise Fault("a^b^c can be read two ways; add brackets", self.next.at)
-                left, last = apply(op, left, right, at=token.at), op
+        while True:
+            token = self.next
+            if self.language == "excel" and floor < 95 and self.take("%"):
+                left = apply("div", left, whole(100), at=token.at)
+                continue
+            op, power = self.grammar.binary.get(token.text, ("", 0))
+            if power <= floor:
+                return left
+            if op in COMPARISONS and last in COMPARISONS:
+                raise Fault("comparisons in a row do not mean a range; join two with 'and'", token.at)
+            self.place += 1
+            right = self.expression(power - (op == "pow" and self.language in ("r", "plain")))
+            if op == "pow" and self.language == "stata" and self.next.text == "^":
+                raise Fault("a^b^c can be read two ways; add brackets", self.next.at)
+            left, last = apply(op, left, right, at=token.at), op
 
     def operand(self, floor: int) -> Node:
         if self.language == "r":

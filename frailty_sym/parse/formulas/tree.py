@@ -102,7 +102,7 @@ class Nesting:
 
     @contextmanager
     def deeper(self, at: int) -> Iterator[None]:
-        if self.depth >= limits.FORMULA_NESTING:
+        if self.depth > limits.FORMULA_NESTING:  # The outermost level is within nothing.
             raise Fault(f"the formula nests over {limits.FORMULA_NESTING} deep, or calls itself; flatten it", at)
         self.depth += 1
         try:
