@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import frailty_sym as fs
-from frailty_sym.fit.formulas import spread
+from frailty_sym.fit.entries import spread
+from frailty_sym.fit.grid import Grid
 from frailty_sym.report import findings
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
@@ -239,3 +240,26 @@ def test_claims(monkeypatch):
         {"t": 1},
     ):
         assert verdicts("variance", "0.397", **keys) == ["unreadable"]
+
+
+def test_a_frechet_fit_starts_where_one_event_is_very_early():
+    data = simulated("none", "frechet(shape=1, scale=4)", clusters=20)
+    data["time"][0], data["event"][0] = 1e-4, 1
+    assert fs.fit_frailty(data, **COLUMNS, frailty="none", baseline="frechet").converged
+
+
+@pytest.mark.parametrize(
+    ("function", "most_points"),
+    [
+        (lambda t: np.log1p(t**3), 500),
+        (lambda t: np.sin(np.log(t)), 500),
+        (lambda t: 1 + np.maximum(t - 2, 0) ** 3, 1000),  # A knot.
+        (lambda t: np.exp(-20 * t), 5000),  # Too steep at the later times.
+    ],
+)
+def test_a_grid_interpolates_only_where_that_is_accurate(function, most_points):
+    times, asked = np.sort(np.random.default_rng(1).lognormal(size=5000)), []
+    found = Grid(times, interpolate=True)(lambda points: asked.append(points.size) or function(points))
+    exact = function(times)
+    assert_allclose(found, exact, rtol=1e-11, atol=1e-14 * (exact.min() < 0))
+    assert sum(asked) < most_points

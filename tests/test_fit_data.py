@@ -61,7 +61,7 @@ def test_dictionaries_and_arrays():
         ("2,0,B", "2,2,B", r"row 3, column B \(d\) is '2'; code an event as 1 or TRUE"),
         ("2,0,B", "2,no,B", r"row 3, column B \(d\) is 'no'"),
         ("2,0,B", "-2,0,B", r"row 3, column A \(t\) is '-2'; a time cannot be negative"),
-        ("2,0,B", "inf,0,B", r"row 3, column A \(t\)"),
+        ("2,0,B", "inf,0,B", r"row 3, column A \(t\).*end of follow-up"),
         ("2,0,B", "2,0,", r"row 3, column C \(ward\) is empty; that is a missing value"),
         ("-2,female", "NA,female", r"row 4, column D \(dose\) is 'NA'; that is a missing value"),
         ("-2,female", "2 mg,female", r"row 4, column D \(dose\) is '2 mg'; other rows hold numbers"),
@@ -90,6 +90,8 @@ def test_a_bad_cell_is_named(tmp_path, old, new, message):
         ({"covariates": {"a": [1, 2, 3, 5], "b": [2, 4, 6, 10]}}, "b follows from"),
         ({"covariates": {"day": ["1989-06-07", "1989-06-08"] * 2}}, "day holds dates"),
         ({"covariates": {"arm": ["A", "a", "a", "b"]}}, "index 0, column arm, is 'A'; other rows have 'a'"),
+        ({"baseline": "royston_parmar"}, r"write royston_parmar\(knots=\[...\]\), in log time"),
+        ({"event": "d==2"}, "unknown level of d"),
         ({"frailty": "gaussian"}, "write lognormal"),
         ({"covariates": "dose,dose"}, "given twice"),
         ({"reference": {"sex": "man"}}, "unknown level of sex"),
@@ -98,6 +100,22 @@ def test_a_bad_cell_is_named(tmp_path, old, new, message):
 def test_bad_choices(settings, message):
     with pytest.raises(fs.InputError, match=message):
         fs.fit_frailty(dict(zip(HEADER, zip(*ROWS, strict=True), strict=True)), **COLUMNS | settings)
+
+
+def test_an_event_may_be_one_value_of_a_column(tmp_path):
+    (tmp_path / "d.csv").write_text(PLAIN.replace(",1,", ",2.0,").replace("2,0,B", "2,1,B"))
+    sample = read_sample(tmp_path / "d.csv", **COLUMNS | {"event": "d == 2"})
+    assert_read(sample)
+    assert sample.notes == ("in d, '2.0' is an event, and censoring is '1'",)
+    data = dict(zip(HEADER, zip(*ROWS, strict=True), strict=True))
+    assert_read(read_sample(data | {"d": ["Dead", "Alive", "Dead", "Dead"]}, **COLUMNS | {"event": 'd=="Dead"'}))
+    with pytest.raises(fs.InputError, match="spell them alike"):
+        read_sample(data | {"d": ["Dead", "Alive", "dead", "Dead"]}, **COLUMNS | {"event": "d==Dead"})
+
+
+def test_a_level_that_is_a_number_is_found_by_its_value(tmp_path):
+    (tmp_path / "d.csv").write_text(PLAIN.replace("female", "2.0").replace("male", "1.0"))
+    assert read_sample(tmp_path / "d.csv", **COLUMNS, reference={"sex": 2}).terms[1].reference == "2.0"
 
 
 def test_labels_that_may_be_slips():

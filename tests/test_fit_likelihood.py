@@ -16,8 +16,8 @@ from frailty_sym.catalog.baselines import BASELINES
 from frailty_sym.catalog.frailties import FRAILTIES
 from frailty_sym.catalog.textbook import generic_form
 from frailty_sym.engines import balls
-from frailty_sym.fit.formulas import COUNT, POINT, curve_formulas, law_formulas, sizes_of, spread
-from frailty_sym.fit.likelihood import float_values
+from frailty_sym.fit.entries import float_values, sizes_of, spread
+from frailty_sym.fit.formulas import COUNT, POINT, curve_formulas, law_formulas
 from frailty_sym.fit.slopes import NO_RULE, RULES, slope
 from frailty_sym.model.component import bind
 
@@ -143,12 +143,12 @@ def test_no_family_of_the_catalogue_needs_differences():
         law = law_formulas(model.frailty.family, sizes_of(model.frailty))
         curve = curve_formulas(model.baseline.family, sizes_of(model.baseline))
         for formula in (law.log_moment, curve.cumulative, curve.hazard):
-            assert not any(slope(formula.expr, symbol).has(NO_RULE) for symbol in formula.family.symbols.values())
+            assert not any(slope(formula.expr, symbol).has(NO_RULE) for symbol in formula.owner.symbols.values())
 
 
 def in_balls(formula, values, name, point, count):
     """A difference over 1e-30, towards the inside of every domain."""
-    step, symbols = Fraction(-1 if values[name] == 1 else 1, 10**30), formula.family.symbols
+    step, symbols = Fraction(-1 if values[name] == 1 else 1, 10**30), formula.owner.symbols
     inputs = {symbols[each]: Fraction(str(value)) for each, value in values.items()}
     inputs |= {POINT: Fraction(str(point)), COUNT: Fraction(count)}
     with ctx.workprec(500):

@@ -62,6 +62,7 @@ class Column:
         return self.as_numbers
 
     def times(self) -> Array:
+        self.refuse(self.as_numbers == np.inf, "censor that row at the end of follow-up (in simulate, set censor_at)")
         self.refuse(self.numbers("give the time as a plain number") < 0, "a time cannot be negative")
         return self.as_numbers
 
@@ -69,7 +70,8 @@ class Column:
         values = self.as_numbers.copy()
         for index in np.flatnonzero(np.isnan(values)):
             values[index] = _TRUTH.get(self.cells[index].lower(), np.nan)
-        self.refuse((values != 0) & (values != 1), "code an event as 1 or TRUE, and censoring as 0 or FALSE")
+        cure = f"code an event as 1 or TRUE, and censoring as 0 or FALSE, or give the event as {self.name}==VALUE"
+        self.refuse((values != 0) & (values != 1), cure)
         return values == 1
 
     def labels(self) -> tuple[list[str], Array]:
@@ -82,6 +84,17 @@ class Column:
         values, first, codes = np.unique(self.cells, return_index=True, return_inverse=True)
         order = np.argsort(first)
         return [str(value).removesuffix(".0") for value in values[order].tolist()], np.argsort(order)[codes]
+
+
+def find_level(name: str, given: Any, levels: Sequence[str]) -> str:
+    """By its text, or else by its value: a file may hold 1.0 for 1."""
+    text = normalize("NFC", str(given))
+    if text in levels:
+        return text
+    if _NUMBER.fullmatch(text):
+        for level in (level for level in levels if _NUMBER.fullmatch(level) and float(level) == float(text)):
+            return level
+    raise unknown(f"level of {name},", text, levels)
 
 
 def _of_table(table: Table, name: str) -> Column:

@@ -14,8 +14,7 @@ from frailty_sym.catalog.registry import Role
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.formulas import Sizes, sizes_of
-from frailty_sym.fit.likelihood import float_values
+from frailty_sym.fit.entries import Sizes, float_values, sizes_of
 from frailty_sym.model.component import Component, bind
 
 # The parameters that switch the frailty off at a coordinate of 0. Each map is even, so that is a smooth point.
@@ -30,6 +29,13 @@ _FIRST_STRENGTH = 0.6
 _NO_STEP = 1e-30
 
 
+class Times(NamedTuple):
+    """From which a baseline's first guess is made."""
+
+    typical: float  # To an event.
+    earliest: float  # Of an event after time 0.
+
+
 class _Block(NamedTuple):
     names: list[str]
     start: list[float]
@@ -37,9 +43,7 @@ class _Block(NamedTuple):
 
 
 class Coordinates:
-    """`time` is a typical time to an event, from which a baseline's first guess is made."""
-
-    def __init__(self, component: Component, time: float) -> None:
+    def __init__(self, component: Component, times: Times) -> None:
         self.component, family = component, component.family
         free = [each for each in family.parameters if each.name not in component.values]
         if free and "." in family.name:
@@ -47,7 +51,7 @@ class Coordinates:
         if free and lognormal.MU in family.parameters and component.values.get("mu") != 0:
             raise InputError("the data cannot tell mu from the baseline; write lognormal, or lognormal(mu=0)")
         self.fixed, self._sizes = float_values(component), dict(sizes_of(component))
-        self._blocks = [block for each in free for block in self._blocks_for(each, time)]
+        self._blocks = [block for each in free for block in self._blocks_for(each, times)]
         self.names = [name for block in self._blocks for name in block.names]
         self.start = np.array([each for block in self._blocks for each in block.start])
         self.labels = [name for block in self._blocks for name in block.names[-len(block.start) :]]
@@ -62,14 +66,14 @@ class Coordinates:
     def sizes(self) -> Sizes:
         return tuple(self._sizes.items())
 
-    def _blocks_for(self, parameter: Parameter, time: float) -> list[_Block]:
-        name, family = parameter.name, self.component.family
+    def _blocks_for(self, parameter: Parameter, times: Times) -> list[_Block]:
+        name, family, time = parameter.name, self.component.family, times.typical
         if family is discrete.DISCRETE:
             return [self._atoms(name)]
         if not parameter.is_list:
             if self.component.role is Role.FRAILTY and parameter in STRENGTHS:
                 return [_Block([name], [_FIRST_STRENGTH], STRENGTHS[parameter])]
-            return [_scalar(name, parameter, *_guess(self.component, parameter, time))]
+            return [_scalar(name, parameter, *_guess(self.component, parameter, times))]
         if name == "rates" and "breaks" in self._sizes:
             guesses = [1 / time] * (self._sizes["breaks"] + 1)
         elif name == "gamma" and "knots" in self._sizes:
@@ -77,7 +81,9 @@ class Coordinates:
                 raise InputError("give at least two knots, in log time")
             guesses = [-math.log(time), 1.0, *[0.0] * (self._sizes["knots"] - 2)]
         else:
-            raise InputError(f"{name} cannot be estimated; write {family.name}({name}=[...])")
+            needed = "knots" if name == "gamma" and any(each.name == "knots" for each in family.parameters) else name
+            unit = ", in log time" if needed == "knots" else ""
+            raise InputError(f"{needed} cannot be estimated; write {family.name}({needed}=[...]){unit}")
         self._sizes[name] = len(guesses)
         return [_scalar(entry_name(name, at), parameter, guess, 1) for at, guess in enumerate(guesses)]
 
@@ -123,9 +129,11 @@ class Coordinates:
         return bind(self.component.role, family, {each.name: value(each.name) for each in family.parameters})
 
 
-def _guess(component: Component, parameter: Parameter, time: float) -> tuple[float, float]:
+def _guess(component: Component, parameter: Parameter, times: Times) -> tuple[float, float]:
     """A start near the exponential baseline, and the size of a unit step for a parameter of either sign."""
-    family, name = component.family.name, parameter.name
+    family, name, time = component.family.name, parameter.name, times.typical
+    if (family, name) == ("frechet", "shape"):  # Its hazard at the earliest event must not underflow.
+        return 3 / max(3, math.log(time / times.earliest)), 1.0
     if (family, name) == ("gompertz", "shape"):
         return 0.0, 1 / time
     known = {"rate": 1 / time, "scale": 1.0 if family == "log_skew_normal" else time, "slant": -1.0}

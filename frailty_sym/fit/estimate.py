@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -41,7 +41,7 @@ class Estimate:
     strength: str = ""  # The free parameter that can switch the frailty off.
     interval: Callable[[float], tuple[float, float]] | None = None  # Its profile interval at a level.
     modes: Array = None  # The frailties, where they are not posterior means.
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
 
 def estimate(sample: Sample, frailty: Component, baseline: Component | None) -> Estimate:

@@ -22,12 +22,8 @@ from frailty_sym.engines.floats.engine import FLOATS
 from frailty_sym.engines.floats.tracked import SMALLEST_NORMAL, UNIT, Tracked, watching
 from frailty_sym.fit import clock
 from frailty_sym.fit.columns import Array
+from frailty_sym.fit.entries import Sizes, Values
 from frailty_sym.fit.slopes import NO_RULE, slope
-from frailty_sym.model.component import Component
-
-# By parameter, with each entry of a list apart.
-Values = Mapping[str, float]
-Sizes = tuple[tuple[str, int], ...]
 
 COUNT = sp.Dummy("n", integer=True, nonnegative=True)
 POINT = sp.Dummy("x", positive=True)
@@ -38,34 +34,23 @@ _CENTRAL = {-2: 1 / 12, -1: -2 / 3, 1: 2 / 3, 2: -1 / 12}
 _ONE_SIDED = {0: -3 / 2, 1: 2.0, 2: -1 / 2}
 
 
-def spread(values: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for name, value in values.items():
-        is_list = isinstance(value, tuple | list)
-        flat.update({entry_name(name, at): each for at, each in enumerate(value)} if is_list else {name: value})
-    return flat
-
-
-def sizes_of(component: Component) -> Sizes:
-    return tuple((name, len(value)) for name, value in component.values.items() if isinstance(value, tuple))
-
-
 class Formula:
     """A function of points above 0, with counts for a frailty, and of one family's parameters."""
 
-    def __init__(self, expr: sp.Expr, family: Formulas, floor: float, tolerance: float = _TOLERANCE) -> None:
-        self.expr, self.family, self._floor = expr, family, floor  # Below `floor` only the absolute error matters.
-        self.symbols = (POINT, COUNT, *family.symbols.values())
+    def __init__(self, expr: sp.Expr, owner: Formulas, floor: float, tolerance: float = _TOLERANCE) -> None:
+        self.expr, self.owner, self._floor = expr, owner, floor  # Below `floor` only the absolute error matters.
+        self.symbols = (POINT, COUNT, *owner.symbols.values())
         self._function = FLOATS.lambdify(expr, self.symbols)
         self._tolerance = tolerance
         self._slopes: dict[str, Formula | None] = {}
 
     def _rough(self, values: Values, points: Array, counts: Array) -> tuple[Array, Array]:
         clock.check()
-        own = (values[name] for name in self.family.symbols)
+        own = (values[name] for name in self.owner.symbols)
         settings = (Tracked(np.float64(value), UNIT, None, -1 if value < 0 else 1, True) for value in own)
+        whole = np.float64(0) if counts is None else counts
         # Times are decimals, so one that equals a break is on a known side of it.
-        arguments = Tracked(points, UNIT, None, 1, counts is None), Tracked(_or_zero(counts), 0.0, None, 1, True)
+        arguments = Tracked(points, UNIT, None, 1, counts is None), Tracked(whole, 0.0, None, 1, True)
         with watching():
             found = self._function(*arguments, *settings)
             sure = found.error < self._tolerance * np.maximum(np.abs(found.value), self._floor)
@@ -80,7 +65,7 @@ class Formula:
             return np.full(points.shape, np.nan)
         for at in np.flatnonzero(doubtful):
             clock.check()
-            given = (points[at], 0 if counts is None else counts[at], *(values[name] for name in self.family.symbols))
+            given = (points[at], 0 if counts is None else counts[at], *(values[name] for name in self.owner.symbols))
             inputs = {symbol: read_scalar("", float(each)) for symbol, each in zip(self.symbols, given, strict=True)}
             try:
                 found[at] = balls.nearest_float(self.expr, inputs)
@@ -94,19 +79,15 @@ class Formula:
         """By SymPy's derivative. Where a user's own family has a part with no rule, by differences of the formula."""
         if name not in self._slopes:
             with locks.SYMPY:
-                found = slope(self.expr, self.family.symbols[name])
-                self._slopes[name] = None if found.has(NO_RULE) else Formula(found, self.family, 1.0, _SLOPE_TOLERANCE)
+                found = slope(self.expr, self.owner.symbols[name])
+                self._slopes[name] = None if found.has(NO_RULE) else Formula(found, self.owner, 1.0, _SLOPE_TOLERANCE)
         if derivative := self._slopes[name]:
             return derivative(values, points, counts)
-        step, weights = _stencil(self.family.parameters[name], values[name])
+        step, weights = _stencil(self.owner.parameters[name], values[name])
         moved = (
             weight * self({**values, name: values[name] + k * step}, points, counts) for k, weight in weights.items()
         )
         return sum(moved) / step
-
-
-def _or_zero(counts: Array) -> Array:
-    return np.float64(0) if counts is None else counts
 
 
 def _stencil(parameter: Parameter, value: float) -> tuple[float, Mapping[int, float]]:
@@ -127,14 +108,16 @@ class Formulas:
             self.symbols.update(zip(names, own, strict=True))
             arguments[each.name] = own if each.is_list else own[0]
         with locks.SYMPY:
-            self._name, self.cases = family.name, family.cases(**arguments)
+            self.family, self.cases = family, family.cases(**arguments)
 
     def formula(self, of_member: Callable[[Any], sp.Expr], floor: float = SMALLEST_NORMAL) -> Formula:
         try:
             with locks.SYMPY:
                 return Formula(choose(*((of_member(member), holds) for member, holds in self.cases)), self, floor)
         except NotImplementedError:
-            raise InputError(f"{self._name} states no derivatives of its Laplace transform, so it has no fit") from None
+            raise InputError(
+                f"{self.family.name} states no derivatives of its Laplace transform, so it has no fit"
+            ) from None
 
 
 class LawFormulas(Formulas):

@@ -18,29 +18,14 @@ from frailty_sym.core.value import Value
 from frailty_sym.engines import balls
 from frailty_sym.engines.balls.sums import certify_computed, total
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.formulas import COUNT, POINT, Formula, curve_formulas, law_formulas, sizes_of, spread
+from frailty_sym.fit.entries import exact_values, float_values, sizes_of, spread
+from frailty_sym.fit.formulas import COUNT, POINT, Formula, curve_formulas, law_formulas
 from frailty_sym.fit.mixing import Integrated
 from frailty_sym.fit.sample import Sample, read_sample
 from frailty_sym.fit.surfaces import Height, Parametric
 from frailty_sym.model.component import Component
 from frailty_sym.model.evaluate import check_effort
-from frailty_sym.model.inputs import is_array
 from frailty_sym.model.model import Model
-
-
-def exact_values(component: Component) -> dict[str, Scalar]:
-    """Those that are given, with each entry of a list apart."""
-    values = spread(component.values)
-    for name in (name for name, value in values.items() if is_array(value) or isinstance(value, sp.Expr)):
-        raise InputError(f"{name} of the {component.role} must be one number here")
-    return values
-
-
-def float_values(component: Component) -> dict[str, float]:
-    values: dict[str, Any] = {name: nominal(value) for name, value in exact_values(component).items()}
-    for name in (name for name, value in values.items() if value and not 1e-300 < abs(value) < 1e300):
-        raise InputError(f"{name} of the {component.role} is outside the range of float64; change the units")
-    return {name: float(value) for name, value in values.items()}
 
 
 class Likelihood:
@@ -111,7 +96,7 @@ class Likelihood:
         log, exp = sp.log(POINT), sp.exp(sp.Symbol("linear", real=True))
 
         def at(formula: Formula, values: Mapping[str, Scalar], point: Any, count: int, bits: int) -> Any:
-            own = {symbol: values[name] for name, symbol in formula.family.symbols.items()}
+            own = {symbol: values[name] for name, symbol in formula.owner.symbols.items()}
             return balls.ball_at(formula.expr, {POINT: point, COUNT: Fraction(count), **own}, bits)
 
         def of_cluster(index: int, bits: int) -> Any:

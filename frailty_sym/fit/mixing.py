@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.formulas import LawFormulas, Values
+from frailty_sym.fit.entries import Values
+from frailty_sym.fit.formulas import LawFormulas
 
 
 class Mixing:

@@ -16,9 +16,9 @@ from frailty_sym.catalog.registry import Role
 from frailty_sym.core import locks
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.fit.columns import Array
+from frailty_sym.fit.entries import float_values
 from frailty_sym.fit.estimate import Estimate, estimate, trouble
 from frailty_sym.fit.formulas import LawFormulas, law_formulas
-from frailty_sym.fit.likelihood import float_values
 from frailty_sym.fit.maximise import Peak
 from frailty_sym.fit.mixing import Known, Mixing
 from frailty_sym.fit.risk_sets import RiskSets, best_coefficients

@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from frailty_sym.catalog.registry import Role
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.coordinates import REACH, Coordinates
+from frailty_sym.fit.coordinates import REACH, Coordinates, Times
 from frailty_sym.fit.formulas import curve_formulas, law_formulas
 from frailty_sym.fit.maximise import Peak, climb, maximise
 from frailty_sym.fit.mixing import Integrated
@@ -32,7 +32,8 @@ class Problem:
     ) -> None:
         self.sample, self.baseline = sample, baseline
         time = float(np.sum(sample.stop - (0 if sample.start is None else sample.start)) / sample.event.sum()) or 1.0
-        self.of_frailty, self.of_baseline = Coordinates(frailty, time), Coordinates(baseline or NONE, time)
+        times = Times(time, float(sample.stop.min(initial=time, where=sample.event & (sample.stop > 0))))
+        self.of_frailty, self.of_baseline = Coordinates(frailty, times), Coordinates(baseline or NONE, times)
         self.law = law_formulas(frailty.family, self.of_frailty.sizes)
         self.surface: Breslow | Parametric
         if like:

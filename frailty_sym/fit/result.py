@@ -12,9 +12,10 @@ import numpy as np
 from frailty_sym.catalog.registry import Role
 from frailty_sym.core.errors import InputError, NotReachedError, quoted, unknown
 from frailty_sym.core.exact import nominal, read_scalar
+from frailty_sym.fit.columns import find_level
+from frailty_sym.fit.entries import float_values, sizes_of
 from frailty_sym.fit.estimate import estimate
-from frailty_sym.fit.formulas import law_formulas, sizes_of
-from frailty_sym.fit.likelihood import float_values
+from frailty_sym.fit.formulas import law_formulas
 from frailty_sym.fit.marginal import Marginal, Schoenfeld, marginal, schoenfeld
 from frailty_sym.fit.mixing import Integrated
 from frailty_sym.fit.penalised import penalised
@@ -130,9 +131,7 @@ class Fit:
                 total += self.coefficients[name] * float(nominal(read_scalar(name, value)))
                 continue
             effects = {str(terms[0].reference): 0.0} | {str(term.level): self.coefficients[term.name] for term in terms}
-            if str(value) not in effects:
-                raise unknown(f"level of {name},", value, effects)
-            total += effects[str(value)]
+            total += effects[find_level(name, value, list(effects))]
         if not abs(total) < 700:
             raise InputError("that hazard ratio leaves the range of float64; centre the covariates")
         return math.exp(total)

@@ -19,6 +19,10 @@ class Pair(NamedTuple):
     seen: Array
     entry: Array | None
 
+    @property
+    def at_start(self) -> Array:
+        return self.seen if self.entry is None else self.entry
+
 
 class Rows:
     """`times` are above 0 or are event times. A cumulative hazard has one more entry: a 0 for before them all."""
@@ -68,9 +72,7 @@ class Weighted:
         return self._by_stop @ weights.seen
 
     def entering(self, weights: Pair) -> Array:
-        if self._by_start is None:
-            return 0.0
-        return self._by_start @ (weights.seen if weights.entry is None else weights.entry)
+        return 0.0 if self._by_start is None else self._by_start @ weights.at_start
 
     def by_cluster(self, mixing: Mixing, exposures: Pair, hazards: Array) -> Array:
         """`hazards` has one for each time with an event."""
@@ -85,9 +87,7 @@ class Weighted:
         cluster = self.sample.cluster
         expected = weights.seen[cluster] * cumulative[self.rows.last]
         if self.rows.first is not None:
-            expected -= (weights.seen if weights.entry is None else weights.entry)[cluster] * cumulative[
-                self.rows.first
-            ]
+            expected -= weights.at_start[cluster] * cumulative[self.rows.first]
         return self.sample.event - self.ratios * expected
 
     def frailty_slopes(self, mixing: Mixing, exposures: Pair, names: Iterable[str]) -> list[float]:

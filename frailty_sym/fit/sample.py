@@ -14,10 +14,10 @@ import numpy as np
 
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted, unknown
-from frailty_sym.fit.columns import Array, Column, read_columns
+from frailty_sym.fit.columns import Array, Column, find_level, read_columns
 
 TRUNCATIONS = ("conditional", "unconditional")
-_LONE_LEVELS_NAMED = 3
+_LONE_LEVELS_NAMED, _CENSORING_NAMED = 3, 8
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?:[ T][\d:.]+)?")
 
 
@@ -68,11 +68,13 @@ def read_sample(
 ) -> Sample:
     _check_entry(start, entry, truncation)
     notes: list[str] = []
+    event, _, event_value = map(str.strip, event.partition("==")) if isinstance(event, str) else (event, "", "")
     roles = [("time", time), ("event", event), ("cluster", cluster), ("start", start), ("entry", entry)]
     roles = roles[:3] + [pair for pair in roles[3:] if pair[1] is not None]
     columns = read_columns(data, [*roles, *_named(covariates)], notes.append)
     (times, events, groups, *starts), own = columns[: len(roles)], columns[len(roles) :]
-    stop, happened, (clusters, codes) = times.times(), events.events(), groups.labels()
+    stop, happened = times.times(), _rows_at(events, event_value, notes) if event_value else events.events()
+    clusters, codes = groups.labels()
     begin = starts[0].times() if starts else None
     if begin is not None:
         times.refuse(stop <= begin, f"it must be later than {starts[0].name} in the same row")
@@ -143,6 +145,24 @@ def _alike(labels: list[str] | tuple[str, ...]) -> tuple[str, str] | None:
     return None
 
 
+def _check_spelling(column: Column, labels: list[str], codes: Array) -> None:
+    if alike := _alike(labels):
+        usual, rare = sorted(alike, key=lambda label: -np.count_nonzero(codes == labels.index(label)))
+        column.refuse(codes == labels.index(rare), f"other rows have {quoted(usual)}, so spell them alike")
+
+
+def _rows_at(column: Column, value: str, notes: list[str]) -> Array:
+    """The events, where one value marks them. A note names the others, so that a slip shows."""
+    labels, codes = column.labels()
+    _check_spelling(column, labels, codes)
+    level = find_level(column.name, value.strip("\"'"), labels)
+    if others := [label for label in labels if label != level]:
+        shown = ", ".join(map(quoted, others[:_CENSORING_NAMED]))
+        more = f" and {len(others) - _CENSORING_NAMED} more" if len(others) > _CENSORING_NAMED else ""
+        notes.append(f"in {column.name}, {quoted(level)} is an event, and censoring is {shown}{more}")
+    return codes == labels.index(level)
+
+
 def _coded(column: Column, reference: Any, notes: list[str]) -> Iterator[tuple[Term, Array]]:
     name = column.name
     if reference is None and not column.order and not np.isnan(column.as_numbers).all():
@@ -159,13 +179,9 @@ def _coded(column: Column, reference: Any, notes: list[str]) -> Iterator[tuple[T
             f"{name} is taken as a category, with {len(labels)} levels such as {quoted(labels[0])}; "
             "write it as plain numbers, or join levels"
         )
-    if alike := _alike(labels):
-        usual, rare = sorted(alike, key=lambda label: -np.count_nonzero(codes == labels.index(label)))
-        column.refuse(codes == labels.index(rare), f"other rows have {quoted(usual)}, so spell them alike")
+    _check_spelling(column, labels, codes)
     levels = [level for level in column.order if level in labels] or sorted(labels, key=str.casefold)
-    base = levels[0] if reference is None else str(reference)
-    if base not in levels:
-        raise unknown(f"level of {name},", base, levels)
+    base = levels[0] if reference is None else find_level(name, reference, levels)
     if len(levels) == 1:
         raise InputError(f"{name} is {quoted(base)} in every row; leave it out")
     lone = np.flatnonzero(np.bincount(codes) == 1)

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from frailty_sym.catalog.baselines.gamma import GAMMA
+from frailty_sym.catalog.baselines.generalised_gamma import GENERALISED_GAMMA
+from frailty_sym.catalog.baselines.log_skew_normal import LOG_SKEW_NORMAL
+from frailty_sym.catalog.baselines.royston_parmar import ROYSTON_PARMAR
 from frailty_sym.core.errors import InputError
 from frailty_sym.fit import clock
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.formulas import CurveFormulas, Values
+from frailty_sym.fit.entries import Values
+from frailty_sym.fit.formulas import CurveFormulas
+from frailty_sym.fit.grid import Grid
 from frailty_sym.fit.mixing import Mixing
 from frailty_sym.fit.rows import Pair, Rows, Weighted
 from frailty_sym.fit.sample import Sample
 
 _EM_TOLERANCE, _EM_STEPS, _EM_MEMORY = 1e-11, 500, 8
+_SMOOTH_AND_COSTLY = (GAMMA, GENERALISED_GAMMA, LOG_SKEW_NORMAL, *ROYSTON_PARMAR)
 
 
 class Height(NamedTuple):
@@ -30,6 +38,9 @@ class Parametric:
         self.check(sample)
         times = np.unique(sample.stop if sample.start is None else np.concatenate([sample.start, sample.stop]))
         self.rows, self.curve = Rows(sample, times[times > 0]), curve
+        interpolate = curve.family in _SMOOTH_AND_COSTLY
+        self._at_times = Grid(self.rows.times, interpolate)
+        self._at_events = Grid(self.rows.times[self.rows.deaths > 0], interpolate)
 
     @staticmethod
     def check(sample: Sample) -> None:
@@ -43,14 +54,15 @@ class Parametric:
         self, mixing: Mixing, baseline: Values, beta: Array, of_frailty: Sequence[str], of_baseline: Sequence[str]
     ) -> Height:
         rows, curve, design = self.rows, self.curve, self.rows.sample.design
-        at, deaths, event_times = rows.at(design @ beta), rows.deaths[rows.deaths > 0], rows.times[rows.deaths > 0]
-        cumulative, hazards = np.append(0, curve.cumulative(baseline, rows.times)), curve.hazard(baseline, event_times)
+        at, deaths = rows.at(design @ beta), rows.deaths[rows.deaths > 0]
+        cumulative = np.append(0, self._at_times(partial(curve.cumulative, baseline)))
+        hazards = self._at_events(partial(curve.hazard, baseline))
         exposures = at.exposures(cumulative)
         weights = at.weights(mixing, exposures)
         pull = (at.leaving(weights) - at.entering(weights))[1:]
         own = [
-            (deaths / hazards) @ curve.hazard.slope(name, baseline, event_times)
-            - pull @ curve.cumulative.slope(name, baseline, rows.times)
+            deaths @ (self._at_events(partial(curve.hazard.slope, name, baseline)) / hazards)
+            - pull @ self._at_times(partial(curve.cumulative.slope, name, baseline))
             for name in of_baseline
         ]
         slopes = [at.frailty_slopes(mixing, exposures, of_frailty), own, at.residuals(weights, cumulative) @ design]

@@ -1,0 +1,53 @@
+"""Evaluates a costly smooth function of time at thousands of times, from its values at a few hundred."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts2, chebvander
+
+from frailty_sym.fit.columns import Array
+
+_WIDTH, _DEGREE, _TOLERANCE = 0.25, 13, 1e-12  # The width of a piece is in log time.
+_LEAST_TIMES = 3 * _DEGREE
+_NODES = chebpts2(_DEGREE + 1)
+_TO_SERIES = np.linalg.inv(chebvander(_NODES, _DEGREE)).T
+
+
+class Grid:
+    """Rising times above 0. Where they crowd, a Chebyshev series in log time stands in, if its last terms vanish."""
+
+    def __init__(self, times: Array, interpolate: bool) -> None:
+        self._times, self._alone = times, np.ones(times.size, bool)
+        self._pieces: list[tuple[slice, Array]] = []
+        nodes = []
+        if interpolate:
+            logs = np.log(times)
+            for _, first, count in zip(*np.unique(logs // _WIDTH, return_index=True, return_counts=True), strict=True):
+                piece = slice(first, first + count)
+                start, span = times[first], logs[first + count - 1] - logs[first]
+                if count >= _LEAST_TIMES and span > _WIDTH / 1000:
+                    places = 2 * np.log(times[piece] / start) / span - 1
+                    self._pieces.append((piece, chebvander(places, _DEGREE)))
+                    nodes.append(start * np.exp(span * (_NODES + 1) / 2))
+                    self._alone[piece] = False
+        self._points = np.concatenate([*nodes, times[self._alone]])
+
+    def __call__(self, function: Callable[[Array], Array]) -> Array:
+        values = function(self._points)
+        if not self._pieces:
+            return values
+        sampled, alone = np.split(values, [len(self._pieces) * _NODES.size])
+        found, rough = np.empty(self._times.size), np.zeros(self._times.size, bool)
+        found[self._alone] = alone
+        for (piece, basis), own in zip(self._pieces, sampled.reshape(-1, _NODES.size), strict=True):
+            series = own @ _TO_SERIES
+            size = np.abs(own).max() if own.min() < 0 < own.max() else np.abs(own).min()
+            if np.abs(series[-2:]).max() > _TOLERANCE * size:
+                rough[piece] = True
+            else:
+                found[piece] = basis @ series
+        if rough.any():
+            found[rough] = function(self._times[rough])
+        return found
