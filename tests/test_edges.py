@@ -7,8 +7,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy as sp
+from flint import arb, fmpq
 
 import frailty_sym as fs
+from frailty_sym.engines.balls import special
+from frailty_sym.model.case import read_case
 
 MODEL = fs.Model("gamma(variance=0.5)", "exponential(rate=0.2)")
 
@@ -111,3 +114,22 @@ def test_a_tiny_gap_between_two_areas_gets_all_its_digits():
     model = fs.Model(frailty, fs.Frechet(shape=2.791, scale=2.608))
     gains = [model.certified(digits).constant_hr_gain(t=0.6773, hr=0.5222, discount=0.01504) for digits in (30, 40)]
     assert str(gains[0])[:30] == str(gains[1])[:30]
+
+
+def test_the_median_is_not_taken_for_the_mean():
+    with pytest.raises(fs.InputError, match=r"quantile with p=0\.5"):
+        read_case({"quantity": "median", "frailty": "none"})
+
+
+@pytest.mark.parametrize("function", [special.uppergamma, special.lowergamma])
+def test_an_incomplete_gamma_ball_holds_its_turning_point(function):
+    assert function(fmpq(2), arb(-1).union(arb(30))).contains(function(fmpq(2), arb(0)))
+
+
+def test_a_formula_with_numbers_inside_its_integrals_is_built_and_gives_its_value():
+    spline = fs.RoystonParmarOdds(gamma=[-3.233, 1.266, 0.0051, 0.0036], knots=[-0.5, 0.8, 1.906, 3.2])
+    assert (
+        fs.Model(fs.LogNormal(variance=0.4645), spline).symbolic().rmst(t=16.47, hr=1.548, discount=0).has(sp.Integral)
+    )
+    model = fs.Model(fs.Gamma(variance=0.1327), fs.LogSkewNormal(location=1.511, scale=1.506, slant=1.703))
+    assert float(model.symbolic().survival(t=3, hr=2).evalf(12)) == pytest.approx(model.survival(t=3, hr=2), rel=1e-10)

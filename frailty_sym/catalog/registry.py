@@ -49,6 +49,8 @@ def _forms(role: Role, name: str) -> Sequence[Family[Any]]:
 
 def find_quantity(name: object) -> Quantity:
     found = QUANTITIES.get(plain(str(name)))
+    if found is None and plain(str(name)) in ("median", "median_survival", "median_time"):
+        raise InputError(f"unknown quantity {quoted(name)}; the median time is quantile with p=0.5")
     if found is None:
         raise unknown("quantity", name, QUANTITIES)
     return found

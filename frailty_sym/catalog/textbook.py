@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps
 
 from frailty_sym.catalog.functions import Primitive, exprel
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Node, Shown, Total, Undefined
@@ -15,17 +16,26 @@ Values = Mapping[sp.Symbol, sp.Expr]
 
 # SymPy works out powers and factorials of rationals exactly, which never ends at variance 1e-12.
 _LARGEST_POWER, _LARGEST_ROOT, _LARGEST_ORDER = 200, 12, 100
+_LARGEST_TREE = 30
 _WRITTEN_OUT = 12  # Sums over counts up to this are written out term by term.
-_EXPANDING = (sp.gamma, sp.loggamma, sp.polygamma, sp.lowergamma, sp.uppergamma, sp.expint)
+_EXPANDING = (sp.gamma, sp.loggamma, sp.polygamma, sp.lowergamma, sp.uppergamma, sp.expint, sp.RisingFactorial)
 
 
 class Held(sp.UnevaluatedExpr):
-    """A number that SymPy leaves alone until it is asked for digits."""
+    """A real number that SymPy leaves alone until it is asked for digits."""
 
     is_commutative = True
 
+    @property
+    def is_number(self) -> bool:
+        # SymPy would work out a number's integrals again and again, to learn its sign.
+        return self.args[0].is_number and not self.has(sp.Integral)
+
     def _eval_evalf(self, bits: int) -> sp.Expr:
-        return self.args[0]._eval_evalf(bits)
+        return self.args[0].evalf(prec_to_dps(bits) + 1)
+
+    def as_real_imag(self, deep: bool = True, **hints: Any) -> tuple[sp.Expr, sp.Expr]:
+        return self, sp.S.Zero
 
 
 def generic_form(expr: sp.Basic) -> Any:
@@ -40,7 +50,8 @@ def generic_form(expr: sp.Basic) -> Any:
 
 def _reading_form(expr: sp.Basic) -> Any:
     """The generic form, tidied. Where SymPy has split an exp into a product, a second pass finds its other powers."""
-    return tidy(generic_form(generic_form(expr)))
+    plain = generic_form(expr).replace(sp.loggamma, lambda x: sp.log(sp.gamma(x)))
+    return tidy(generic_form(plain))
 
 
 def textbook(expr: sp.Expr, values: Values) -> sp.Expr:
@@ -89,13 +100,28 @@ def insert(expr: sp.Basic, values: Values) -> Any:
             if holds is sp.true:
                 break
         return sp.Piecewise(*live)
+    if isinstance(expr, sp.Integral) and all(
+        each.is_Dummy or values.get(each, each).is_number for each in expr.free_symbols
+    ):
+        # Left with one symbol of known sign, SymPy seeks the roots of every sum in it, which may never end.
+        values = {**values, **{each: sp.Dummy(each.name, real=True) for each in expr.variables}}
     args = [insert(arg, values) for arg in expr.args]
-    if expr.is_Pow and args[0].is_number and args[0] not in (0, 1, -1) and args[1].is_Rational:
-        if abs(args[1].p) > _LARGEST_POWER or args[1].q > _LARGEST_ROOT:
+    if expr.is_Pow or expr.is_Function:
+        args = [Held(arg) if _is_costly_number(arg) else arg for arg in args]
+    if expr.is_Pow and args[1].is_Rational and (abs(args[1].p) > _LARGEST_POWER or args[1].q > _LARGEST_ROOT):
+        if args[0].is_number and args[0] not in (0, 1, -1):
             args[0] = Held(args[0])
+        elif args[0].has(sp.Dummy):
+            args[1] = Held(args[1])
     elif isinstance(expr, _EXPANDING):
         args = [Held(arg) if arg.is_Rational and abs(arg) > _LARGEST_ORDER else arg for arg in args]
     return _rebuild(expr, args)
+
+
+def _is_costly_number(expr: sp.Basic) -> bool:
+    if not isinstance(expr, sp.Expr) or isinstance(expr, Held) or not expr.is_number:
+        return False
+    return bool(expr.has(sp.Integral)) or sum(1 for _ in sp.preorder_traversal(expr)) > _LARGEST_TREE
 
 
 def _rebuild(expr: sp.Basic, args: list[sp.Basic]) -> Any:

@@ -11,9 +11,9 @@ from frailty_sym.catalog.curve import Segment
 from frailty_sym.catalog.family import Cases, Family
 from frailty_sym.catalog.frailties.gamma import VARIANCE
 from frailty_sym.catalog.frailties.none import PointMass
-from frailty_sym.catalog.functions import expm1, log1p, normal_quantile
+from frailty_sym.catalog.functions import expm1, least_bound, log1p, normal_quantile
 from frailty_sym.catalog.law import Law, Power
-from frailty_sym.catalog.nodes import LineIntegral, LognormalAverage
+from frailty_sym.catalog.nodes import LineIntegral, LognormalAverage, choose
 from frailty_sym.core.parameter import NONNEGATIVE, REAL, Parameter
 
 SIGMA2 = Parameter("sigma2", r"\sigma^2", "the variance of log Z", NONNEGATIVE, (0.05, 2), (0, 1e-17, 1e-6, 12))
@@ -93,8 +93,10 @@ class LogNormal(Law):
         return LognormalAverage(z, conditional, self.sigma2, self.mu, segment.length, 1 / segment.shape)
 
     def deviation(self, size: sp.Expr, angle: sp.Expr) -> sp.Expr:
-        # Turning u by an angle shifts the normal variable off the real line, where its density is larger.
-        return size * self.mean * sp.exp(angle**2 / (2 * self.sigma2))
+        # Turning u past a right angle shifts the normal variable off the real line, where its density is larger.
+        shift, x = sp.Max(angle - sp.pi / 2, 0, evaluate=False), size * self.mean
+        by_series = expm1(sp.sqrt(x)) + sp.exp((shift**2 - sp.log(x) ** 2) / (2 * self.sigma2))
+        return least_bound(x * sp.exp(shift**2 / (2 * self.sigma2)), choose((by_series, x < 1), (sp.oo, True)))
 
 
 def cases(sigma2: sp.Expr, mu: sp.Expr | None = None) -> Cases[Law]:

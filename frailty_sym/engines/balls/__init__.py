@@ -104,7 +104,9 @@ def certify(
         raise NotReachedError(
             f"{found} can be given for every input that ~ allows; drop ~ to take it as exact", partial
         )
-    raise (MaybeZeroError if best.contains(0) and best.rad() < arb((1, -1000)) else NotReachedError)(
+    # A radius far below any precision that was tried is Arb's bound on a tiny value, and no sign of cancellation.
+    cancels = best.contains(0) and arb((1, -10 * _MOST_EXTRA_BITS)) < best.rad() < arb((1, -1000))
+    raise (MaybeZeroError if cancels else NotReachedError)(
         f"{found} could be certified within the limits on precision and time ({seconds:g} s); "
         "ask for fewer digits or allow more time",
         partial,

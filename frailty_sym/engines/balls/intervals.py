@@ -21,16 +21,16 @@ Decision = TypeVar("Decision")
 EVERYTHING = Interval(-math.inf, math.inf)
 # Beyond any number that can be printed, and still cheap as a fraction.
 _EXTREME = 2**16
+_TINY, _HUGE = Fraction(1, 1 << _EXTREME), Fraction(1 << _EXTREME)
 
 
 def _rounded_down(x: arb) -> Fraction | float:
     if x.is_zero():
         return Fraction(0)
-    tiny, huge = Fraction(1, 2**_EXTREME), Fraction(2**_EXTREME)
     if abs(x) < arb((1, -_EXTREME)):
-        return Fraction(0) if x > 0 else -tiny
+        return Fraction(0) if x > 0 else -_TINY
     if abs(x) > arb((1, _EXTREME)):
-        return huge if x > 0 else -math.inf
+        return _HUGE if x > 0 else -math.inf
     mantissa, exponent = x.man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 

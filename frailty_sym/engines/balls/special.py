@@ -52,9 +52,20 @@ def _lower_bound(s: arb, x: acb) -> arb:
     return (x.abs_upper() / low) ** s * low.gamma_lower(s) if s > 0 else NAN
 
 
+def _turning_at_zero(function: Callable[..., Ball]) -> Callable[..., Ball]:
+    """f(order, x), monotone on each side of 0."""
+    by_ends = monotone(function)
+
+    def enclose(order: Ball, x: Ball) -> Ball:
+        found = by_ends(order, x)
+        return found.union(function(order, arb(0))) if isinstance(x, arb) and x.contains(0) else found
+
+    return enclose
+
+
 besselk = monotone(_cut_at_zero("bessel_k", lambda order, x: x.real.lower().bessel_k(order)))
-uppergamma = monotone(_cut_at_zero("gamma_upper", _upper_bound))
-lowergamma = monotone(_cut_at_zero("gamma_lower", _lower_bound))
+uppergamma = _turning_at_zero(_cut_at_zero("gamma_upper", _upper_bound))
+lowergamma = _turning_at_zero(_cut_at_zero("gamma_lower", _lower_bound))
 
 
 def expint(order: Ball, x: Ball) -> Ball:
