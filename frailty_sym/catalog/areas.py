@@ -5,6 +5,8 @@ docs/certified.md gives the argument for each bound.
 
 from __future__ import annotations
 
+from functools import lru_cache, partial
+
 import sympy as sp
 
 from frailty_sym.catalog.curve import ELAPSED, Curve, Segment
@@ -28,11 +30,16 @@ def area(
             return _unaided_total(law, curve, hr, power, start)
         finite = tail_index(law, curve, hr) * power > 1
         return sp.oo if finite is sp.false else choose((_total(law, curve, hr, power, start), finite), (sp.oo, True))
-    parts = []
-    for segment in curve.segments(start, end):
-        part = _segment_area(law, segment.scaled(hr), power, decay)
-        parts.append(segment.unless_empty(sp.exp(-decay * segment.start) * part))
-    return sp.Add(*parts)
+    return sp.Add(*(_part(law, segment.scaled(hr), power, decay) for segment in curve.segments(start, end)))
+
+
+def _part(law: Law, segment: Segment, power: sp.Expr, decay: sp.Expr) -> sp.Expr:
+    return segment.through_stand_ins(partial(_discounted_area, law, power, decay))
+
+
+@lru_cache(maxsize=64)
+def _discounted_area(law: Law, power: sp.Expr, decay: sp.Expr, segment: Segment) -> sp.Expr:
+    return segment.unless_empty(sp.exp(-decay * segment.start) * _segment_area(law, segment, power, decay))
 
 
 def tail_index(law: Law, curve: Curve, hr: sp.Expr) -> sp.Expr:
@@ -65,7 +72,7 @@ def _total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: sp.Expr) 
             index, choose((least_index(*interim), law_power + interim.power >= 1), (0, True)), evaluate=False
         )
     rest = choose((t * _survival(law, hr * level, power) / (index - 1), index > 1), (sp.oo, True))
-    parts = (part.unless_empty(_segment_area(law, part.scaled(hr), power, ZERO)) for part in finite)
+    parts = (_part(law, part.scaled(hr), power, ZERO) for part in finite)
     return sp.Add(*parts, _integral(law, last.scaled(hr), power, ZERO, rest))
 
 
@@ -78,7 +85,7 @@ def _unaided_total(law: Law, curve: Curve, hr: sp.Expr, power: sp.Expr, start: s
     if (direct := plain_area(law, curve, hr, power, start)) is not None:
         return direct
     *finite, last = (segment.scaled(hr) for segment in curve.segments(start, sp.oo))
-    parts = [part.unless_empty(_segment_area(law, part, power, ZERO)) for part in finite]
+    parts = [_part(law, part, power, ZERO) for part in finite]
     total = sp.Add(*parts, _integral(law, last, power, ZERO, markov_rest(law, last, power, sp.exp(LOG_TIME))))
     return Shown(choose((total, markov_rest(law, last, power, ONE) < sp.oo), (NO_TAIL, True)), total)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
@@ -9,11 +10,12 @@ import sympy as sp
 
 from frailty_sym.catalog.functions import decayrel, exprel
 from frailty_sym.catalog.law import Power
-from frailty_sym.catalog.nodes import Inverse, choose
+from frailty_sym.catalog.nodes import Inverse, choose, let
 from frailty_sym.catalog.textbook import generic_form
 
 # The time since a segment began.
 ELAPSED = sp.Dummy("s", positive=True)
+_STAND_INS = sp.symbols("a w c h p q", cls=sp.Dummy, nonnegative=True)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,15 @@ class Segment:
 
     def scaled(self, factor: sp.Expr) -> Segment:
         return replace(self, offset=factor * self.offset, gain=factor * self.gain)
+
+    def through_stand_ins(self, formula: Callable[[Segment], sp.Expr]) -> sp.Expr:
+        """The formula of this segment. All later stretches of constant hazard share one, which is built once."""
+        if self.shape != 1 or self.offset == 0 or self.length is sp.oo or not isinstance(self.empty_if, sp.Rel):
+            return formula(self)
+        values = (self.start, self.length, self.offset, self.gained(sp.S.One), *self.empty_if.args)
+        start, length, offset, rate, *sides = _STAND_INS
+        stand_in = Segment(start, length, offset, rate * ELAPSED, self.shape, self.empty_if.func(*sides))
+        return let(dict(zip(_STAND_INS, values, strict=True)), formula(stand_in))
 
     def conditional_area(self, z: sp.Expr, decay: sp.Expr) -> sp.Expr | None:
         """The integral of exp(-z H(s) - decay s), if it has a closed form."""

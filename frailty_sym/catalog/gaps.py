@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -29,8 +29,8 @@ def area_between(law: Law, curve: Curve, first: Arm, second: Arm, end: sp.Expr, 
         return upper - lower
 
     def by_gap(by_slope: bool) -> sp.Expr:
-        gap, decay = _gap(law, first, second, by_slope), log1p(discount)
-        return sp.Add(*(part.unless_empty(_integral(gap, part, decay)) for part in curve.segments(ZERO, end)))
+        integral = cache(partial(_integral, _gap(law, first, second, by_slope), log1p(discount)))
+        return sp.Add(*(segment.through_stand_ins(integral) for segment in curve.segments(ZERO, end)))
 
     routes = (False,) if first.hr == second.hr else (False, True)
     symbols = sorted(upper.free_symbols | lower.free_symbols, key=str)
@@ -65,7 +65,7 @@ def _gap(law: Law, first: Arm, second: Arm, by_slope: bool) -> _Gap:
     return _Gap(share * sp.exp(-sp.Min(*levels, evaluate=False)), most, least_bound(*sizes))
 
 
-def _integral(gap: _Gap, segment: Segment, decay: sp.Expr) -> sp.Expr:
+def _integral(gap: _Gap, decay: sp.Expr, segment: Segment) -> sp.Expr:
     elapsed = segment.length * sp.exp(LOG_TIME)
     level = segment.cumulative(elapsed)
     height = elapsed * let({LEVEL: level}, gap.value) * sp.exp(-decay * elapsed)
@@ -73,4 +73,4 @@ def _integral(gap: _Gap, segment: Segment, decay: sp.Expr) -> sp.Expr:
     majorant = segment.length * sp.exp(highest(LOG_TIME) - decay * lowest(elapsed)) * on_box(level, gap.size)
     integral = LineIntegral(LOG_TIME, height, (-head, head), (), majorant)
     at_start = let({LEVEL: segment.offset}, gap.value)
-    return sp.exp(-decay * segment.start) * segment.unless_flat(at_start, decay, integral)
+    return segment.unless_empty(sp.exp(-decay * segment.start) * segment.unless_flat(at_start, decay, integral))

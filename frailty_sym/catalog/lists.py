@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
+from itertools import groupby, pairwise
 from typing import Any
 
 import sympy as sp
@@ -39,13 +39,13 @@ def comparable(*entries: Any) -> list[Any]:
         raise InputError("arrays of different lengths do not broadcast together; give them one shape") from None
 
 
-def exact_rows(*entries: Any) -> list[tuple[Any, ...]]:
-    """The distinct sets of values that the entries take together, as fractions."""
+def exact_rows(*entries: Any) -> Iterable[tuple[Any, ...]]:
+    """The sets of values that the entries take together, as fractions."""
     columns = comparable(*entries)
     if not hasattr(columns[0], "ndim"):
         return [tuple(columns)]
-    rows = dict.fromkeys(zip(*(column.flat for column in columns), strict=True))
-    return [tuple(read_scalar("an entry", number) for number in row) for row in rows]
+    runs = groupby(zip(*(column.flat for column in columns), strict=True))
+    return (tuple(read_scalar("an entry", number) for number in row) for row, _ in runs)
 
 
 def is_symbolic(*entries: Any) -> bool:

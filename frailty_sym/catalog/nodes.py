@@ -73,7 +73,7 @@ class Shown(Node):
 
 
 class Total(Node):
-    """Total(variables, f, rows): the sum of f over rows of values. Unlike a written-out sum, f is compiled once."""
+    """Total(variables, f, rows): the sum of f over rows of symbols. Unlike a written-out sum, f is compiled once."""
 
     variables = _argument(0)
     function = _argument(1)
@@ -87,7 +87,7 @@ class Total(Node):
 
 
 class Let(Total):
-    """Made by `let`."""
+    """Made by `let`. Its one row may hold any expressions."""
 
 
 def let(values: Mapping[sp.Symbol, sp.Expr], function: sp.Expr) -> sp.Expr:

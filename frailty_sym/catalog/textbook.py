@@ -48,7 +48,7 @@ def generic_form(expr: sp.Basic) -> Any:
     return _as_powers(plain.args[0]) if isinstance(plain, sp.exp) else plain
 
 
-def _reading_form(expr: sp.Basic) -> Any:
+def reading_form(expr: sp.Basic) -> Any:
     """The generic form, tidied. Where SymPy has split an exp into a product, a second pass finds its other powers."""
     plain = generic_form(expr).replace(sp.loggamma, lambda x: sp.log(sp.gamma(x)))
     return tidy(generic_form(plain))
@@ -66,7 +66,7 @@ def textbook(expr: sp.Expr, values: Values) -> sp.Expr:
         for factor in sp.Mul.make_args(ratio.args[0])
         if factor.is_Add and factor.is_rational_function() and factor.free_symbols <= set(values)
     ]
-    plain = ((_reading_form(value), holds) for value, holds in (*branches, (narrowed, True)))
+    plain = ((reading_form(value), holds) for value, holds in (*branches, (narrowed, True)))
     return tidy_signs(insert(Choice(*plain), values))
 
 

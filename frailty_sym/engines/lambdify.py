@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from frailty_sym.catalog.nodes import Deferred, Node, Shown, Total, Undefined
+from frailty_sym.catalog.nodes import Deferred, Let, Node, Shown, Total, Undefined
 from frailty_sym.core import locks
 from frailty_sym.core.errors import NotReachedError
 
@@ -44,7 +44,7 @@ class Engine:
     def compile(self, expr: sp.Expr, symbols: Symbols) -> Function:
         while isinstance(expr, Deferred | Shown):
             expr = expr.force() if isinstance(expr, Deferred) else expr.evaluated
-        if isinstance(expr, Node) and expr.free_symbols == set(symbols):
+        if isinstance(expr, Node) and not isinstance(expr, Let) and expr.free_symbols == set(symbols):
             return self.node_function(expr, symbols)
         if expr in symbols:
             index = symbols.index(expr)
@@ -55,10 +55,10 @@ class Engine:
         program = _Program(self, symbols)
         result = program.name_of(expr)
         function: Function = sp.lambdify(
-            program.arguments,
+            [", ".join(program.arguments)],  # As one name, since SymPy is slow to sort many.
             sp.S.Zero,  # The body comes from `cse`; a symbol here would shadow its name in the namespace.
             modules=[program.namespace],
-            cse=lambda _: (program.lines, result),
+            cse=lambda _: ([tuple(map(sp.Symbol, line)) for line in program.lines], sp.Symbol(result)),
             printer=lambda line: str(line),
             use_imps=False,
             docstring_limit=0,
@@ -78,17 +78,21 @@ class Engine:
 
     def _total(self, node: Total, symbols: Symbols) -> Function:
         place = {symbol: index for index, symbol in enumerate(symbols)}
-        shared = list(filter((node.function.free_symbols - set(node.variables)).__contains__, symbols))
-        term = self.lambdify(node.function, (*shared, *node.variables))
+        shared, term = self.body_of(node, symbols)
+        rows = [[place[symbol] for symbol in (*shared, *row)] for row in node.rows]
 
-        def entry(value: sp.Expr) -> Function:
-            if value in place:
-                return operator.itemgetter(place[value])
-            function = self.lambdify(value, symbols)
-            return lambda values: function(*values)
+        def pairwise_sum(values: Sequence[Any], first: int, end: int) -> Any:
+            if end - first == 1:
+                return term(*[values[index] for index in rows[first]])
+            middle = (first + end) // 2
+            return pairwise_sum(values, first, middle) + pairwise_sum(values, middle, end)
 
-        rows = [list(map(entry, (*shared, *row))) for row in node.rows]
-        return lambda *values: _pairwise_sum([term(*[each(values) for each in row]) for row in rows])
+        return lambda *values: pairwise_sum(values, 0, len(rows))
+
+    def body_of(self, node: Total, symbols: Symbols) -> tuple[Symbols, Function]:
+        """The outer symbols that the node's function uses, and that function of them and of its variables."""
+        shared = tuple(filter((node.function.free_symbols - set(node.variables)).__contains__, symbols))
+        return shared, self.lambdify(node.function, (*shared, *node.variables))
 
 
 @lru_cache(maxsize=4096)
@@ -103,11 +107,6 @@ def _lambdified(engine: Engine, expr: sp.Expr, symbols: Symbols) -> Function:
         return compiled(*values)
 
     return evaluate
-
-
-def _pairwise_sum(terms: list[Any]) -> Any:
-    half = len(terms) // 2
-    return _pairwise_sum(terms[:half]) + _pairwise_sum(terms[half:]) if half else terms[0]
 
 
 def _raise(error: Exception) -> None:
@@ -127,31 +126,34 @@ class _Program:
 
     def __init__(self, engine: Engine, symbols: Symbols) -> None:
         self.engine = engine
-        self.arguments = [sp.Symbol(f"a{index}") for index in range(len(symbols))]
-        self.names: dict[sp.Expr, sp.Symbol] = dict(zip(symbols, self.arguments, strict=True))
+        self.arguments = [f"a{index}" for index in range(len(symbols))]
+        self.names: dict[sp.Expr, str] = dict(zip(symbols, self.arguments, strict=True))
         self.symbols = symbols
         self.namespace: dict[str, Any] = {}
-        self.lines: list[tuple[sp.Symbol, sp.Symbol]] = []
+        self.lines: list[tuple[str, str]] = []
 
-    def name_of(self, expr: sp.Expr) -> sp.Symbol:
+    def name_of(self, expr: sp.Expr) -> str:
         if expr not in self.names:
             if expr.is_Rational:
                 self.names[expr] = self._define(self.engine.rational(expr.p, expr.q))
             else:
-                line = sp.Symbol(self._line(expr))
-                self.names[expr] = sp.Symbol(f"v{len(self.lines)}")
+                line = self._line(expr)
+                self.names[expr] = f"v{len(self.lines)}"
                 self.lines.append((self.names[expr], line))
         return self.names[expr]
 
-    def _define(self, value: Any) -> sp.Symbol:
+    def _define(self, value: Any) -> str:
         name = f"g{len(self.namespace)}"
         self.namespace[name] = value
-        return sp.Symbol(name)
+        return name
 
     def _join(self, sign: str, parts: Sequence[sp.Expr]) -> str:
-        return sign.join(str(self.name_of(part)) for part in parts)
+        return sign.join(map(self.name_of, parts))
 
     def _line(self, expr: sp.Expr) -> str:
+        if isinstance(expr, Let):
+            shared, body = self.engine.body_of(expr, self.symbols)
+            return f"{self._define(body)}({self._join(', ', (*shared, *expr.rows[0]))})"
         if isinstance(expr, Node):
             used = tuple(filter(expr.free_symbols.__contains__, self.symbols))
             return f"{self._define(self.engine.node_function(expr, used))}({self._join(', ', used)})"

@@ -9,7 +9,7 @@ import sympy as sp
 
 from frailty_sym.catalog import distribution_functions as d
 from frailty_sym.catalog import functions as f
-from frailty_sym.catalog.nodes import Choice, Deferred, Either, Node, Shown, choose
+from frailty_sym.catalog.nodes import Choice, Deferred, Either, Let, Node, Shown, choose
 from frailty_sym.catalog.textbook import generic_form
 
 # Marks a derivative that has no rule. Only a user's own family can have one.
@@ -105,7 +105,7 @@ def _partial(expr: sp.Expr, position: int) -> sp.Expr:
 def slope(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     if expr == symbol or symbol not in expr.free_symbols:
         return sp.S.One if expr == symbol else sp.S.Zero
-    if isinstance(expr, Shown | Either | Deferred):
+    if isinstance(expr, Shown | Either | Deferred | Let):
         return slope(expr.evaluated if isinstance(expr, Shown) else expr.textbook(), symbol)
     if isinstance(expr, Choice):
         # A branch for one value of the symbol says nothing of the slope there.

@@ -12,12 +12,13 @@ from frailty_sym.catalog.curve import ELAPSED, Curve, Growth, Segment, clipped
 from frailty_sym.catalog.family import Cases, Family
 from frailty_sym.catalog.law import Power
 from frailty_sym.catalog.lists import anywhere, comparable, is_symbolic, require_periods
-from frailty_sym.catalog.nodes import choose
+from frailty_sym.catalog.nodes import choose, let
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.parameter import NONNEGATIVE, POSITIVE, Parameter
 
 BREAKS = Parameter("breaks", r"\tau", "the times at which the rate changes", POSITIVE, (0.3, 8), is_list=True)
 RATES = Parameter("rates", r"\lambda", "one more rate than breaks", NONNEGATIVE, (0.02, 0.5), (0,), is_list=True)
+_SO_FAR, _LONGEST_SUM = sp.Dummy("c", nonnegative=True), 12
 
 
 class _Piece(NamedTuple):
@@ -41,6 +42,9 @@ class PiecewiseConstant(Curve):
     def _pieces(self) -> Iterator[_Piece]:
         offset = sp.S.Zero
         for start, end, rate in zip((sp.S.Zero, *self.breaks), (*self.breaks, sp.oo), self.rates, strict=True):
+            # Written out in full, the offsets would grow as the square of the periods.
+            if len(offset.args) >= _LONGEST_SUM:
+                offset = let({_SO_FAR: offset}, _SO_FAR)
             yield _Piece(start, end, rate, offset)
             offset += rate * (end - start)
 

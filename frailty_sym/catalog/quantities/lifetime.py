@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import sympy as sp
@@ -14,7 +14,7 @@ from frailty_sym.catalog.functions import log1p
 from frailty_sym.catalog.gaps import Arm, area_between
 from frailty_sym.catalog.law import Law
 from frailty_sym.catalog.lists import require_periods
-from frailty_sym.catalog.nodes import Undefined, choose
+from frailty_sym.catalog.nodes import Undefined, choose, let
 from frailty_sym.catalog.quantities.quantity import DISCOUNT, END, HR, Needs, P, quantity
 from frailty_sym.core.parameter import POSITIVE, REAL, Parameter
 
@@ -22,6 +22,7 @@ UTILITIES = Parameter("utilities", "q", "the utility in each period", REAL, (0.3
 UTILITY_BREAKS = Parameter(
     "utility_breaks", "c", "the times at which the utility changes", POSITIVE, (0.3, 8), is_list=True
 )
+_START, _END = sp.Dummy("a", positive=True), sp.Dummy("b", nonnegative=True)
 
 
 @quantity("restricted mean survival time: the discounted area under S up to t", Needs.BASELINE, END, HR, DISCOUNT)
@@ -86,10 +87,13 @@ def weighted_by_period(
     utilities: tuple[sp.Expr, ...], breaks: tuple[sp.Expr, ...], t: sp.Expr, area_of: Callable[..., sp.Expr]
 ) -> sp.Expr:
     """The sum of each utility times `area_of(start=, end=)` over its period, up to t."""
+    inner = cache(partial(area_of, start=_START, end=_END))
+
+    def over(start: sp.Expr, end: sp.Expr) -> sp.Expr:
+        # The periods between the first and the last share one formula.
+        if start == 0 or end is sp.oo:
+            return area_of(start=start, end=earlier(t, end))
+        return let({_START: start, _END: earlier(t, end)}, inner())
+
     periods = zip(utilities, (ZERO, *breaks), (*breaks, sp.oo), strict=True)
-    return sp.Add(
-        *(
-            choose((0, sp.Eq(utility, 0)), (utility * area_of(start=start, end=earlier(t, end)), True))
-            for utility, start, end in periods
-        )
-    )
+    return sp.Add(*(choose((0, sp.Eq(utility, 0)), (utility * over(*ends), True)) for utility, *ends in periods))

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb, ctx, fmpq
+from flint import arb, ctx, fmpq
 
 from frailty_sym.catalog import nodes, plain, unaided
 from frailty_sym.core.errors import UndefinedError
@@ -29,7 +29,7 @@ from frailty_sym.engines.balls import (
     skew_normal,
     special,
 )
-from frailty_sym.engines.balls.functions import NAN, Ball, ball
+from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex
 from frailty_sym.engines.lambdify import COMPARISONS, Engine, Function, Symbols, unsupported
 
 _BEARABLE_LOSS = 32
@@ -44,7 +44,7 @@ def _condition(engine: Engine, condition: Any, symbols: Symbols) -> Callable[...
 
     def decide(*values: Any) -> bool | None:
         a, b = left(*values), right(*values)
-        if isinstance(a, acb) or isinstance(b, acb):
+        if is_complex(a, b):
             return None
         return True if holds(a, b) else False if fails(a, b) else None
 
@@ -64,7 +64,7 @@ def _choice(engine: Engine, node: nodes.Choice, symbols: Symbols) -> Function:
         if len(possible) == 1:
             return possible[0](*values)
         # A function that changes branch within a complex box is not analytic there.
-        if any(isinstance(value, acb) for value in values):
+        if is_complex(*values):
             return NAN
         try:
             return reduce(arb.union, (ball(branch(*values)) for branch in possible))

@@ -10,9 +10,8 @@ from flint import arb, ctx
 
 from frailty_sym.catalog.nodes import Binder
 from frailty_sym.catalog.unaided import FarCoefficient, FarLimit, FarRate
-from frailty_sym.engines.balls.functions import NAN, Ball
+from frailty_sym.engines.balls.functions import NAN, Ball, is_complex
 from frailty_sym.engines.balls.ray import INFINITY, ONE, ZERO, NoBoundError, Ray, Term, Terms, constant
-from frailty_sym.engines.balls.special import is_complex
 from frailty_sym.engines.balls.tails import enclose_on
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 

@@ -31,6 +31,10 @@ def is_infinite(x: arb) -> bool:
     return bool(not x.is_finite() and not x.is_nan() and x.rad().is_finite())
 
 
+def is_complex(*values: Ball) -> bool:
+    return acb in map(type, values)
+
+
 def is_wide(x: Ball) -> bool:
     return bool(x.rel_accuracy_bits() < _WIDE_BITS)
 
@@ -41,7 +45,7 @@ def monotone(function: Callable[..., Ball], position: int = -1) -> Callable[...,
     def enclose(*given: Ball) -> Ball:
         args = [ball(arg) for arg in given]
         x = args[position]
-        if isinstance(x, acb) or not x.is_finite() or not is_wide(x):
+        if not (x.is_finite() and is_wide(x)) or is_complex(*args):
             return function(*args)
         args[position] = x.lower()
         at_lower = function(*args)
@@ -52,7 +56,7 @@ def monotone(function: Callable[..., Ball], position: int = -1) -> Callable[...,
 
 
 def real_only(function: Callable[..., Ball]) -> Callable[..., Ball]:
-    return lambda *args: NAN if any(isinstance(arg, acb) for arg in args) else function(*map(ball, args))
+    return lambda *args: NAN if is_complex(*args) else function(*map(ball, args))
 
 
 def around(middle: int, radius: arb, like: Ball) -> Ball:

@@ -18,10 +18,9 @@ from frailty_sym.catalog.plain import AnyIntegral
 from frailty_sym.catalog.unaided import BoundedIntegral, Roughly
 from frailty_sym.core import locks
 from frailty_sym.engines.balls import estimates, panels
-from frailty_sym.engines.balls.functions import NAN, Ball, around, ball, is_infinite
+from frailty_sym.engines.balls.functions import NAN, Ball, around, ball, is_complex, is_infinite
 from frailty_sym.engines.balls.mapped import Mapped, X, is_bounding
 from frailty_sym.engines.balls.ray import NoBoundError
-from frailty_sym.engines.balls.special import is_complex
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 _STARTS = (4, 8, 16, 32, 64, 128, 256, 1024, 4096, 2**14, 2**17, 2**20, 2**25, 2**30, 2**35)

@@ -9,7 +9,7 @@ from typing import Any
 from flint import acb, arb, ctx
 
 from frailty_sym.catalog.nodes import LineIntegral, UnitIntegral
-from frailty_sym.engines.balls.functions import NAN, Ball, ball
+from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex
 from frailty_sym.engines.balls.precision import check_time
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
@@ -145,7 +145,7 @@ def unit_integral(engine: Engine, node: UnitIntegral, symbols: Symbols) -> Funct
     compiled = engine.lambdify(node.function, (*symbols, node.variable))
 
     def evaluate(*values: Any) -> arb:
-        if any(isinstance(value, acb) for value in values):
+        if is_complex(*values):
             return NAN
         function = partial(compiled, *values)
         sizes = [ball(function(arb(j) / 8)).abs_lower() for j in range(1, 8)]

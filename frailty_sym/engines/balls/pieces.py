@@ -11,9 +11,8 @@ from flint import acb, arb, fmpq
 
 from frailty_sym.catalog.plain import FiniteProduct, Pieces, Ranged
 from frailty_sym.core.errors import NotReachedError
-from frailty_sym.engines.balls.functions import NAN, Ball, ball
+from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex
 from frailty_sym.engines.balls.precision import check_time
-from frailty_sym.engines.balls.special import is_complex
 from frailty_sym.engines.lambdify import COMPARISONS, Engine, Function, Symbols
 
 _MOST_TERMS = 1_000_000

@@ -10,9 +10,8 @@ from flint import arb, arb_series, ctx, fmpq
 
 from frailty_sym.catalog.unaided import Taylor
 from frailty_sym.core.errors import NotReachedError
-from frailty_sym.engines.balls.functions import NAN, Ball, ball, whole
+from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex, whole
 from frailty_sym.engines.balls.precision import check_time
-from frailty_sym.engines.balls.special import is_complex
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
 # Dividing out a removable singularity, as in (1 - exp(-u))/u, uses up terms.

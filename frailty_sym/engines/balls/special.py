@@ -6,13 +6,9 @@ from collections.abc import Callable
 
 from flint import acb, arb, fmpq, fmpz
 
-from frailty_sym.engines.balls.functions import NAN, Ball, around, ball, monotone, power, real_only
+from frailty_sym.engines.balls.functions import NAN, Ball, around, ball, is_complex, monotone, power, real_only
 
 _LARGEST_EXACT_FACTORIAL = 2000
-
-
-def is_complex(*values: Ball) -> bool:
-    return any(isinstance(value, acb) for value in values)
 
 
 def _is_whole(x: Ball) -> bool:
@@ -58,7 +54,7 @@ def _turning_at_zero(function: Callable[..., Ball]) -> Callable[..., Ball]:
 
     def enclose(order: Ball, x: Ball) -> Ball:
         found = by_ends(order, x)
-        return found.union(function(order, arb(0))) if isinstance(x, arb) and x.contains(0) else found
+        return found if is_complex(order, x) or not ball(x).contains(0) else found.union(function(order, arb(0)))
 
     return enclose
 
