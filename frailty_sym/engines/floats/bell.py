@@ -124,7 +124,7 @@ def bell_ratio(n: Tracked, b: Tracked, x: Tracked) -> Tracked:
 def _slope(of_sums: Callable[[Array, Array], Array], with_slopes: bool) -> Function:
     def evaluate(n: Tracked, b: Tracked, x: Tracked) -> Tracked:
         value = of_sums(_all_sums(n, b, x, with_slopes), x.value)
-        return result(value, 2, value * (1 + n.value) * _mean_error(n, b, x), sign=1)
+        return result(value, 2, value * _mean_error(n, b, x), sign=1)
 
     return evaluate
 
