@@ -1,7 +1,7 @@
 """A user's own frailty laws and baselines, held against the built-in families and the mpmath check."""
 
 import runpy
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import mpmath
@@ -104,6 +104,20 @@ def test_a_cumulative_hazard_reproduces_its_built_in_family(shape):
     curve = fs.baseline_from_cumulative_hazard(a * (exp(b * t) - 1) / b, t)(a=0.2, b=shape)
     own, built_in = (fs.Model(GAMMA.format(0.7), each) for each in (curve, f"gompertz(shape={shape}, rate=0.2)"))
     assert_same(own, built_in, [*COMMON, ("survival", {"t": "inf"}), ("marginal_hr_limit", {"hr": 0.6})])
+
+
+@pytest.mark.parametrize(
+    ("define", "formulas"),
+    [
+        (partial(fs.frailty_from_density, seconds=0), (exp(-z), 4 * z * exp(-2 * z))),
+        (fs.frailty_from_laplace, (1 / (1 + z), (1 + z / 2) ** -2)),
+    ],
+)
+def test_two_families_never_share_a_formula(define, formulas):
+    for formula, variance in zip(formulas, (1, 0.5), strict=True):
+        frailties = define(formula, z)(), GAMMA.format(variance)
+        found, true = (fs.Model(each, WEIBULL).certified(6).rmst(t=10) for each in frailties)
+        assert str(found) == str(true)
 
 
 def test_the_mpmath_check_reads_each_kind():

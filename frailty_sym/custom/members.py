@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ def _integral(integrand: Any, start: sp.Expr = ZERO, end: sp.Expr = sp.oo) -> sp
     return as_nodes(sp.Integral(integrand(z), (z, start, end)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class OwnLaw(Law):
     infinitely_divisible = False
     has_generating_function = False
@@ -97,10 +97,10 @@ class OwnLaw(Law):
         raise NotReachedError("median_hazard_ratio of your own law has no error bound; for a density, use quadrature()")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class DensityLaw(OwnLaw):
     support: Support  # Its density is a Lambda.
-    closed: Mapping[str, sp.Lambda]
+    closed: Mapping[str, sp.Lambda] = field(hash=False)
 
     def density(self, z: sp.Expr) -> sp.Expr:
         return self.function(z)
@@ -209,7 +209,7 @@ def _decay(q: sp.Expr, x: sp.Expr) -> sp.Expr:
     return q * sp.lowergamma(q, x, evaluate=False) / x**q
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class TransformLaw(OwnLaw):
     def moment(self, n: sp.Expr, u: sp.Expr) -> sp.Expr:
         v = sp.Dummy("v", positive=True)
@@ -275,7 +275,7 @@ class TransformLaw(OwnLaw):
         return _integral(lambda u: u ** (q - 1) * self.function(u)) / sp.gamma(q)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class OwnCurve(Curve):
     states_tail = False
 
