@@ -2,12 +2,16 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import product
 
 import flint
 import mpmath
 import pytest
+import sympy as sp
 
 import frailty_sym as fs
+from frailty_sym.catalog.frailties.lognormal import LogNormal
+from frailty_sym.engines import balls
 from frailty_sym.engines.balls import lognormal
 
 GAMMA = fs.Model(fs.Gamma(variance=0.5), fs.Exponential(rate=0.2))
@@ -69,17 +73,37 @@ def test_two_routes_to_the_lognormal_rmst_agree_to_sixty_digits():
     assert str(model.rmst(t=6)) == str(model.constant_hr_rmst(t=6, hr=1))
 
 
-@pytest.mark.parametrize("squeeze", ["range", "step"])
-def test_the_lognormal_ball_holds_the_truth_even_when_badly_planned(monkeypatch, squeeze):
-    truth = flint.arb("0.44881967340287623723", "1e-20")
+def lognormal_transform(u, sigma2, shift=0):
+    """At mu = 0, along a line that is `shift` below the real one."""
+
+    def integrand(x):
+        y = mpmath.mpc(x, -shift)
+        return mpmath.exp(-y * y / (2 * sigma2) - u * mpmath.exp(y)) / mpmath.sqrt(2 * mpmath.pi * sigma2)
+
+    return mpmath.quad(integrand, mpmath.linspace(-12 * sigma2**0.5 - shift, 12 * sigma2**0.5 + shift, 9))
+
+
+# The first two lie at the two ends of one cell, and the series serves the last.
+@pytest.mark.parametrize(("squeeze", "u"), [*product(["range", "step"], [1, 1.49]), ("step", 0.02)])
+def test_the_lognormal_ball_holds_the_truth_even_when_badly_planned(monkeypatch, squeeze, u):
+    monkeypatch.setattr(lognormal, "_cell", lognormal._cell.__wrapped__)
     if squeeze == "range":
         monkeypatch.setattr(lognormal, "_reach", lambda *_: 2.0)
     else:
         monkeypatch.setattr(lognormal, "LOG_TWO", 0.05)
+    truth = flint.arb(float(lognormal_transform(u, 0.5).real), 1e-15)
     with flint.ctx.workprec(100):
-        ball = (-lognormal.exponent(flint.arb(1), flint.arb(0.5), flint.arb(-0.25))).exp()
+        ball = (-lognormal.exponent(flint.arb(u), flint.arb(0.5), flint.arb(0))).exp()
     assert ball.contains(truth)
-    assert not ball.mid().overlaps(truth + flint.arb(0, 1e-9))
+    assert not ball.mid().overlaps(truth + flint.arb(0, 1e-12))
+
+
+@pytest.mark.parametrize(("size", "angle", "sigma2"), [(0.3, 1, 0.5), (0.3, 3, 0.5), (0.01, 5, 0.3), (0.9, 2.5, 0.1)])
+def test_the_lognormal_transform_stays_within_its_bound_round_the_origin(size, angle, sigma2):
+    bound = LogNormal(sp.Rational(sigma2), sp.S.Zero).deviation(sp.Rational(size), sp.Rational(angle))
+    with mpmath.workdps(30):
+        distance = abs(lognormal_transform(size * mpmath.expj(angle), sigma2, shift=angle) - 1)
+    assert distance < balls.nearest_float(bound, {}) < 100 * distance
 
 
 def test_digits_out_of_reach_are_refused_with_those_that_were_reached():

@@ -87,11 +87,15 @@ def certify(
     seconds: float = limits.DEFAULT_SECONDS,
     evidence: Evidence = Evidence.CERTIFIED,
 ) -> Value:
-    best, wide = arb.nan(), any(isinstance(number, Rounded) for number in inputs.values())
+    wide = any(isinstance(number, Rounded) for number in inputs.values())
+    return certify_by(lambda bits: ball_at(expr, inputs, bits), digits, seconds, evidence, wide)
+
+
+def certify_by(evaluate: Callable[[int], arb], digits: int, seconds: float, evidence: Evidence, wide: bool) -> Value:
+    """`evaluate` takes the number of bits to work at. With `wide`, some input is a range."""
+    best = arb.nan()
     with session(seconds), estimates.allowed() as ledger:
-        for current in refinements(
-            lambda bits: ball_at(expr, inputs, bits), int(digits * BITS_PER_DIGIT) + _GUARD_BITS, wide
-        ):
+        for current in refinements(evaluate, int(digits * BITS_PER_DIGIT) + _GUARD_BITS, wide):
             evidence = weakest(evidence, ledger.evidence)
             if value := round_ball(current, digits, evidence):
                 return value

@@ -12,6 +12,7 @@ from typing import Any
 from flint import acb, arb, fmpq
 
 Ball = Any  # fmpq, arb or acb.
+Key = tuple[Any, Any]  # A ball as its midpoint and radius, which a cache can hash.
 
 NAN = arb.nan()
 _WIDE_BITS = 24
@@ -20,6 +21,10 @@ _LARGEST_EXACT_POWER = 64
 
 def ball(x: Ball) -> Ball:
     return arb(x) if isinstance(x, fmpq) else x
+
+
+def key_of(x: arb) -> Key:
+    return x.mid().man_exp(), x.rad().man_exp()
 
 
 def whole(n: Ball) -> int:

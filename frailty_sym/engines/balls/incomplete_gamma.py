@@ -11,8 +11,8 @@ from functools import lru_cache, reduce
 from flint import acb, arb, arb_poly, ctx
 
 from frailty_sym.engines.balls import estimates
-from frailty_sym.engines.balls.functions import NAN, Ball, ball, exprel, real_only
-from frailty_sym.engines.balls.log_concave import Key, LogConcave, ends, key_of, log_near_one
+from frailty_sym.engines.balls.functions import NAN, Ball, Key, ball, exprel, key_of, real_only
+from frailty_sym.engines.balls.log_concave import LogConcave, ends, log_near_one
 from frailty_sym.engines.balls.normal import mills_ratio
 from frailty_sym.engines.balls.precision import LOG_TWO, check_time
 

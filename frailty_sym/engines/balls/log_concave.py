@@ -7,18 +7,10 @@ docs/baselines.md gives the argument for each bound.
 from __future__ import annotations
 
 from functools import reduce
-from typing import Any
 
 from flint import acb, arb
 
 from frailty_sym.engines.balls.functions import NAN, Ball, ball, exprel, is_wide, log, log1prel
-
-# A ball as its midpoint and radius, which a cache can hash.
-Key = tuple[Any, Any]
-
-
-def key_of(x: arb) -> Key:
-    return x.mid().man_exp(), x.rad().man_exp()
 
 
 def ends(x: arb) -> tuple[arb, ...]:

@@ -11,8 +11,7 @@ from functools import lru_cache
 
 from flint import arb, arb_poly, ctx
 
-from frailty_sym.engines.balls.functions import NAN, Ball, monotone, real_only
-from frailty_sym.engines.balls.log_concave import Key, key_of
+from frailty_sym.engines.balls.functions import NAN, Ball, Key, key_of, monotone, real_only
 from frailty_sym.engines.balls.precision import LOG_TWO, check_time
 from frailty_sym.engines.lambdify import Function
 

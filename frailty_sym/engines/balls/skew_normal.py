@@ -11,8 +11,8 @@ from functools import lru_cache
 
 from flint import acb, arb, arb_poly, ctx
 
-from frailty_sym.engines.balls.functions import Ball
-from frailty_sym.engines.balls.log_concave import Key, LogConcave, key_of
+from frailty_sym.engines.balls.functions import Ball, Key, key_of
+from frailty_sym.engines.balls.log_concave import LogConcave
 from frailty_sym.engines.balls.normal import NORMAL, hazard_on_box, mills_ratio
 from frailty_sym.engines.balls.precision import LOG_TWO, check_time
 

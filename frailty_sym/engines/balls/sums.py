@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable
 
 from flint import arb, ctx
 
-from frailty_sym.core.errors import NotReachedError
-from frailty_sym.core.evidence import Evidence, weakest
+from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.value import Value
-from frailty_sym.engines.balls import estimates, refinements
+from frailty_sym.engines.balls import certify_by
 from frailty_sym.engines.balls.functions import Ball
-from frailty_sym.engines.balls.precision import check_time, session
-from frailty_sym.engines.balls.rounding import BITS_PER_DIGIT, round_ball, supported_digits
+from frailty_sym.engines.balls.precision import check_time
 
-_GUARD_BITS = 40
+_SUMMING_BITS = 22  # What the roundings of millions of terms can cost.
 
 
 def total(terms: Iterable[Ball]) -> arb:
@@ -29,19 +27,7 @@ def certify_computed(terms: Callable[[int], Iterable[Ball]], digits: int, second
     """`terms` takes the number of bits to work at."""
 
     def evaluate(bits: int) -> arb:
-        ctx.prec = bits
-        return total(terms(bits))
+        ctx.prec = bits + _SUMMING_BITS
+        return total(terms(ctx.prec))
 
-    best = arb.nan()
-    with session(seconds), estimates.allowed() as ledger:
-        for current in refinements(evaluate, int(digits * BITS_PER_DIGIT) + _GUARD_BITS):
-            evidence = weakest(evidence, ledger.evidence)
-            if value := round_ball(current, digits, evidence):
-                return value
-            best = current if current.is_finite() else best
-        partial = supported_digits(best, digits, evidence)
-    raise NotReachedError(
-        f"{partial.digits if partial else 0} of {digits} digits could be certified in {seconds:g} s; "
-        "ask for fewer, allow more time, or drop any ~",
-        partial,
-    )
+    return certify_by(evaluate, digits, seconds, evidence, wide=False)
