@@ -83,8 +83,9 @@ def test_a_float64_run_that_takes_too_long_gives_no_value(monkeypatch):
     assert in_float64(link, {"u": 2.0, "n": 10_000.0}) is None
 
 
-def test_a_series_too_long_for_float64_is_not_begun():
-    (link,) = read("hyp2f1(123456789, 99, u, 99)", "python").links
+@pytest.mark.parametrize("text", ["hyp2f1(123456789, 99, u, 99)", "iv(10**8*u, 10**8*u)"])
+def test_a_series_too_long_for_float64_is_not_begun(text):
+    (link,) = read(text, "python").links
     assert in_float64(link, {"u": 2.0}) is None
 
 

@@ -171,6 +171,10 @@ def test_a_sheet_shares_what_stands_above_its_header(saved):
         read_records(saved("sheet.csv", "frailtty,gamma\nt,printed\n1,1\n"))
 
 
+def test_an_entry_of_a_mapping_may_hold_a_comparison():
+    assert read_mapping("fit", "time = t; event = status==2") == {"time": "t", "event": "status==2"}
+
+
 def test_a_label_column_is_refused_with_its_cure(saved):
     (record,) = read_records(saved("sheet.csv", "Arm,H0,survival\nTreated,1,0.444\n"))
     assert "column 'arm'; if it is a label, rename it" in record.problem

@@ -82,7 +82,7 @@ def _text_pairs(key: str, text: str, example: str) -> list[tuple[str, Any]]:
     lines = "".join("\n" if char == ";" and not depth else char for char, depth in zip(text, depths, strict=True))
     pairs = []
     for entry in filter(str.strip, lines.split("\n")):
-        sides = [side.strip() for side in entry.split("=")]
+        sides = [side.strip() for side in re.split("(?<!=)=(?!=)", entry)]
         if len(sides) != 2 or not all(sides):
             raise InputError(f"cannot read {quoted(entry.strip())} in {key}; write it like {example}")
         pairs.append((sides[0], sides[1]))

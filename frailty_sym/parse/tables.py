@@ -139,7 +139,8 @@ def read_tables(
     if not tables:
         raise InputError(
             f"no header was found in the first {limits.TITLE_ROWS} rows; "
-            f"add a row that names the columns, such as {', '.join(islice(known, 4))}"
+            f"add a row that names the columns, such as {', '.join(islice(known, 4))}, "
+            "and part the cells by commas, semicolons or tabs"
         )
     for name in (name for name, table in found.items() if not table):
         notify(f"the sheet {quoted(name)} was passed over, since no row of it names the columns")
@@ -186,8 +187,8 @@ def _split(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
                 yield number, stripped
     except csv.Error as error:
         raise InputError(
-            f"row {number + 1} cannot be split into cells ({error}); close its quotation marks, "
-            "double any within a cell, and check that the file is not cut off"
+            f"row {number + 1} cannot be split into cells ({error}); part them by commas, semicolons or tabs, "
+            "close its quotation marks, double any within a cell, and check that the file is not cut off"
         ) from None
 
 
@@ -231,6 +232,9 @@ def _table(
     cure = (
         f"; give it a name, or put quotation marks round any cell that holds {quoted(separator)}" if separator else ""
     )
+    if separator and body and all(len(cells) == width + 1 and cells[-1] for _, cells in body):
+        # Naming the last column would shift every other.
+        cure = f"; if R's row names come first, save it with row.names = FALSE; if not, {cure.removeprefix('; ')}"
     length, most_rows = width, min(most, limits.TABLE_CELLS // width)
     for number, cells in chain(body, rows):
         length, problem = len(cells), ""

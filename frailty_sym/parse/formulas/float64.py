@@ -16,11 +16,18 @@ from frailty_sym.parse.formulas.tree import Node
 _SINGLE, _LIBRARY = mpmath.MPContext(), mpmath.MPContext()
 _SINGLE_DIGITS = 25
 _LIBRARY_DIGITS = 360  # Enough to hold 1 + x for any float x, so that log1p and its like lose nothing.
+_WITH_ORDER = ("besselk", "besseli", "expint", "uppergamma", "lowergamma")
 _MOST_STEPS = 10 * limits.FORMULA_SIZE
 
 
 class _TooLongError(Exception):
     pass
+
+
+def _is_long_series(op: str, args: list[Any]) -> bool:
+    """mpmath would sum it in one loop, which nothing could stop."""
+    large = [abs(each) > limits.FORMULA_EXPONENT for each in args]
+    return any(large[:-1]) if op.startswith("hyp") else op in _WITH_ORDER and all(large)
 
 
 def run(tree: Node, values: Mapping[str, float]) -> float | None:
@@ -69,8 +76,8 @@ class _Run:
             return float(COMPARISONS[op](*args))
         if op in ("and", "or", "not"):
             return float(all(args) if op == "and" else any(args) if op == "or" else not args[0])
-        if op.startswith("hyp") and max(map(abs, args[:-1])) > limits.COUNT:
-            raise _TooLongError  # mpmath would sum its series in one loop, which nothing could stop.
+        if _is_long_series(op, args):
+            raise _TooLongError
         if precise:
             return OPERATIONS[op].numeric(_LIBRARY, *args)
         return float(OPERATIONS[op].numeric(_SINGLE, *args))
