@@ -133,3 +133,9 @@ def test_a_formula_with_numbers_inside_its_integrals_is_built_and_gives_its_valu
     )
     model = fs.Model(fs.Gamma(variance=0.1327), fs.LogSkewNormal(location=1.511, scale=1.506, slant=1.703))
     assert float(model.symbolic().survival(t=3, hr=2).evalf(12)) == pytest.approx(model.survival(t=3, hr=2), rel=1e-10)
+
+
+def test_an_integrand_that_is_all_rounding_noise_at_first_is_refined():
+    assert fs.Model("inverse_gaussian(variance=3.854e-86)").log_frailty_variance() == pytest.approx(
+        3.854e-86, abs=1e-98
+    )

@@ -18,6 +18,7 @@ OneVariable = Callable[[Ball], Ball]
 _ROUGH_BITS = 64
 _FINEST_CUT = 2**-12
 _STEEP_HEAD = 4
+_NOISE = 2**-20
 _FARTHEST = 2**24
 _MOST_PANELS = 2_000
 _MOST_EVALUATIONS = 2_000_000
@@ -130,6 +131,9 @@ def line_integral(engine: Engine, node: LineIntegral, symbols: Symbols) -> Funct
             peak, scale = _peak(function, _FARTHEST if node.tail else 0)
         if not scale.is_finite():
             return NAN
+        # Where the integrand cancels, its peak is only rounding noise, and the bounds say more.
+        whole = sum(abs(ball(bound(arb(peak if node.tail else 0)))) for bound in bounds)
+        scale = whole.upper() if 0 < whole < scale * _NOISE else scale
         tolerance = scale * arb((1, 2 - ctx.prec))
         start, head = _cut(bounds[:2], peak, -1, tolerance)
         end, tail = _cut(bounds[2:], peak, 1, tolerance) if node.tail else (0, arb(0))
