@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Inverse, Shown, Total, Undefined
-from frailty_sym.catalog.textbook import generic_form
-from frailty_sym.catalog.tidy import tidy
+from frailty_sym.catalog.textbook import generic_form, reading_form
 from frailty_sym.derive.scope import Scope
+
+_for_reading = lru_cache(maxsize=4096)(reading_form)
 
 
 class Outcome(NamedTuple):
@@ -87,12 +88,6 @@ def _plain(expr: sp.Expr) -> sp.Expr:
     if not plain.has(sp.Integral, sp.Sum):
         return plain
     return generic_form(plain.replace(lambda node: isinstance(node, sp.Integral | sp.Sum), _with_shared_dummies))
-
-
-@lru_cache(maxsize=4096)
-def _for_reading(plain: sp.Expr) -> sp.Expr:
-    """The engines take a ratio of gamma functions through their logs, which a reader does not."""
-    return tidy(generic_form(plain.replace(sp.loggamma, lambda x: sp.log(sp.gamma(x)))))
 
 
 @cache
