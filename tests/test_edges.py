@@ -139,3 +139,10 @@ def test_an_integrand_that_is_all_rounding_noise_at_first_is_refined():
     assert fs.Model("inverse_gaussian(variance=3.854e-86)").log_frailty_variance() == pytest.approx(
         3.854e-86, abs=1e-98
     )
+
+
+def test_a_crude_bound_on_a_tiny_value_neither_ends_the_refining_nor_hides_the_peak():
+    model = fs.Model("discrete(values=[1, 2], weights=[0.5, 0.5])", "exponential(rate=0.1)")
+    assert str(model.certified(3).survival(t="1e57")).startswith("1.79e-4342944819032518276511289189166050822943970")
+    far = fs.Model("none", "gamma(shape=1, rate=1e-14)").certified(10).rmst(t=9.233e112, hr=0.5)
+    assert str(far) == "2.000000000e+14"

@@ -16,7 +16,7 @@ from frailty_sym.core.exact import Rounded, Scalar
 from frailty_sym.core.value import Value
 from frailty_sym.engines.balls import estimates
 from frailty_sym.engines.balls.engine import BALLS
-from frailty_sym.engines.balls.functions import Ball, ball, is_infinite
+from frailty_sym.engines.balls.functions import Ball, ball, is_crude, is_infinite
 from frailty_sym.engines.balls.precision import OutOfTimeError, seconds_left, session
 from frailty_sym.engines.balls.rounding import BITS_PER_DIGIT, round_ball, supported_digits
 
@@ -25,7 +25,7 @@ Inputs = Mapping[sp.Symbol, Scalar]
 _GUARD_BITS = 18
 _LOWEST_RUNG = 150
 _MOST_EXTRA_BITS = 100_000
-_MOST_BITS_WITHOUT_A_BALL = 2_000
+_PATIENT_BITS = 2_000
 
 
 class MaybeZeroError(NotReachedError):
@@ -66,10 +66,10 @@ def refinements(evaluate: Callable[[int], arb], goal: int, wide: bool = False) -
         seconds = time.monotonic() - started
         yield current
         accuracy = current.rel_accuracy_bits()
-        if current.is_finite() and previous.is_finite() and current.rad() > previous.rad() / 2:
-            return
-        # Where an input is wide, it is the width that leaves no ball, and more bits cannot help.
-        if not current.is_finite() and bits > goal + (0 if wide else _MOST_BITS_WITHOUT_A_BALL):
+        stalls = not current.is_finite() or (previous.is_finite() and current.rad() > previous.rad() / 2)
+        # More bits may yet bring a ball, unless it is the width of an input that leaves none.
+        may_clear = (is_crude(current) or not current.is_finite()) and bits <= goal + (0 if wide else _PATIENT_BITS)
+        if stalls and not may_clear:
             return
         if rungs:
             if previous_seconds > 0.05 and seconds * seconds / previous_seconds > seconds_left():
@@ -108,8 +108,7 @@ def certify_by(evaluate: Callable[[int], arb], digits: int, seconds: float, evid
         raise NotReachedError(
             f"{found} can be given for every input that ~ allows; drop ~ to take it as exact", partial
         )
-    # A radius far below any precision that was tried is Arb's bound on a tiny value, and no sign of cancellation.
-    cancels = best.contains(0) and arb((1, -10 * _MOST_EXTRA_BITS)) < best.rad() < arb((1, -1000))
+    cancels = best.contains(0) and best.rad() < arb((1, -1000)) and not is_crude(best)
     raise (MaybeZeroError if cancels else NotReachedError)(
         f"{found} could be certified within the limits on precision and time ({seconds:g} s); "
         "ask for fewer digits or allow more time",

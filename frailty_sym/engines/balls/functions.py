@@ -16,6 +16,7 @@ Key = tuple[Any, Any]  # A ball as its midpoint and radius, which a cache can ha
 
 NAN = arb.nan()
 _WIDE_BITS = 24
+_CRUDE = arb((1, -(2**20)))
 _LARGEST_EXACT_POWER = 64
 
 
@@ -34,6 +35,11 @@ def whole(n: Ball) -> int:
 def is_infinite(x: arb) -> bool:
     """Surely infinite, as against unknown."""
     return bool(not x.is_finite() and not x.is_nan() and x.rad().is_finite())
+
+
+def is_crude(x: arb) -> bool:
+    """Whether it is only a tiny bound, as Arb gives for exp(-x) until the precision covers the whole part of x."""
+    return bool(x.contains(0) and x.rad() < _CRUDE and not x.is_zero())
 
 
 def is_complex(*values: Ball) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from flint import acb, arb, ctx
 
 from frailty_sym.catalog.nodes import LineIntegral, UnitIntegral
-from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex
+from frailty_sym.engines.balls.functions import NAN, Ball, ball, is_complex, is_crude
 from frailty_sym.engines.balls.precision import check_time
 from frailty_sym.engines.lambdify import Engine, Function, Symbols
 
@@ -70,20 +70,20 @@ def integrate(function: OneVariable, majorant: OneVariable, start: Any, end: Any
 
 def _peak(function: OneVariable, highest: float) -> tuple[int, arb]:
     """A whole x near which |f| is largest, and |f| there. It only steers the effort."""
-    x, step, best = 0, 1, ball(function(arb(0))).abs_upper()
+    x, step, best = 0, 1, ball(function(arb(0)))
     for _ in range(200):
         for candidate in (x - step, x + step):
             if -_FARTHEST < candidate <= highest:
-                size = ball(function(arb(candidate))).abs_upper()
-                # Far out, every value has the same tiny bound, and the mass is then to the left.
-                if size > best or (size == best and candidate < x and size < arb((1, -1000))):
-                    x, step, best = candidate, 2 * step, size
+                found = ball(function(arb(candidate)))
+                # Crude bounds do not say which value is larger. They are met far out, with the mass to the left.
+                if (candidate < x) if is_crude(found) and is_crude(best) else found.abs_upper() > best.abs_upper():
+                    x, step, best = candidate, 2 * step, found
                     break
         else:
             if step == 1:
                 break
             step //= 2
-    return x, best
+    return x, best.abs_upper()
 
 
 def _cut(bounds: Sequence[OneVariable], origin: int, direction: int, tolerance: arb) -> tuple[int, arb]:
@@ -132,7 +132,7 @@ def line_integral(engine: Engine, node: LineIntegral, symbols: Symbols) -> Funct
         if not scale.is_finite():
             return NAN
         # Where the integrand cancels, its peak is only rounding noise, and the bounds say more.
-        whole = sum(abs(ball(bound(arb(peak if node.tail else 0)))) for bound in bounds)
+        whole = sum((abs(ball(bound(arb(peak if node.tail else 0)))) for bound in bounds), arb(0))
         scale = whole.upper() if 0 < whole < scale * _NOISE else scale
         tolerance = scale * arb((1, 2 - ctx.prec))
         start, head = _cut(bounds[:2], peak, -1, tolerance)
