@@ -148,6 +148,7 @@ def test_the_command_writes_the_same_sample(cli, tmp_path):
     assert {name: [float(row[name]) for row in rows] for name in rows[0]} == {k: v.tolist() for k, v in data.items()}
     assert cli(*words, "-o", tmp_path / "a.csv").status == 0 and (tmp_path / "a.csv").read_text() == run.out
     assert cli(*words[:-1], 9).out != run.out
+    assert cli(*words, "-o", tmp_path / "a.xlsx").status == 2 and not (tmp_path / "a.xlsx").exists()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from frailty_sym.report.fit import fit_frailty, lines
 @click.command()
 @click.argument("data")
 @click.option("--time", required=True, metavar="COLUMN", help="When each row ends.")
-@click.option("--event", required=True, metavar="COLUMN", help="1 or TRUE for an event, 0 or FALSE for censoring.")
+@click.option("--event", required=True, metavar="COLUMN", help="1 or TRUE for an event; or name the value: status==2.")
 @click.option("--cluster", required=True, metavar="COLUMN", help="Rows with one value here share a frailty.")
 @click.option("--covariates", multiple=True, metavar="A,B", help="Columns of numbers, or of categories as text.")
 @click.option("--reference", multiple=True, metavar="NAME=LEVEL", help="A category's reference level.")

@@ -46,6 +46,8 @@ def command(
     if frailty is None:
         raise InputError('simulating needs a frailty; add --frailty "gamma(variance=0.5)", or --frailty none')
     if output is not None:
+        if output.lower().endswith((".xlsx", ".xls", ".ods")):
+            raise InputError("simulate writes CSV, not a workbook; end the name with .csv")
         check_output(output)
     lines = csv_lines(Model(frailty, baseline).simulate(**fields, seed=seed))
     if output is None:
