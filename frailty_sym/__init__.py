@@ -25,7 +25,7 @@ _HOMES = {
     "check_claims": "report.results",
     "check_formula": "report.results",
     "check_number": "report.results",
-    "convention": "model.component",
+    "convention": "model.constructors",
     "convert": "model.convert",
     "export_code": "export.code",
     "fit_frailty": "report.fit",
@@ -48,7 +48,7 @@ def __getattr__(name: str) -> Any:
     elif name in _HOMES:
         found = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     elif name[:1].isupper():
-        found = import_module(f"{__name__}.model.component").constructor(name)
+        found = import_module(f"{__name__}.model.constructors").constructor(name)
     if found is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = found
@@ -56,4 +56,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *import_module(f"{__name__}.model.component").constructor_names()]
+    return [*_HOMES, *import_module(f"{__name__}.model.constructors").constructor_names()]

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import frailty_sym as fs
-from frailty_sym.fit.entries import spread
 from frailty_sym.fit.grid import Grid
+from frailty_sym.model.inputs import spread
 from frailty_sym.report import findings
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"

@@ -16,10 +16,11 @@ from frailty_sym.catalog.baselines import BASELINES
 from frailty_sym.catalog.frailties import FRAILTIES
 from frailty_sym.catalog.textbook import generic_form
 from frailty_sym.engines import balls
-from frailty_sym.fit.entries import float_values, sizes_of, spread
+from frailty_sym.fit.entries import float_values, sizes_of
 from frailty_sym.fit.formulas import COUNT, POINT, curve_formulas, law_formulas
 from frailty_sym.fit.slopes import NO_RULE, RULES, slope
 from frailty_sym.model.component import bind
+from frailty_sym.model.inputs import spread
 
 DATA = {
     "time": [1.5, 2, 4.25, 0.7, 3, 6, 2],

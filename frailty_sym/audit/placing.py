@@ -46,6 +46,5 @@ def side_at(case: Case, printed: Printed, seconds: float) -> tuple[int | None, E
     side, evidence = decide(case.formula.expr, case.inputs(), place, bits_for(printed), seconds)
     # No ball can tell on which side of a tie it lies, but the value may be an exact fraction.
     if side is None and narrow and (value := _exact_value(case, seconds)) is not None:
-        evidence = Evidence.PROVED if case.evidence is Evidence.CERTIFIED else case.evidence
-        return printed.side(Interval(value, value)), evidence
+        return printed.side(Interval(value, value)), case.symbolic_evidence
     return side, weakest(evidence, case.evidence)

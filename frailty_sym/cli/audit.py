@@ -14,7 +14,7 @@ from frailty_sym.cli import options
 from frailty_sym.cli.output import notify, show, show_file
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
-from frailty_sym.model.evaluate import check_effort
+from frailty_sym.model.evaluate import check_seconds
 from frailty_sym.parse.records import Record, make_records, read_records
 from frailty_sym.report.findings import lines
 from frailty_sym.report.results import Audit, report_form
@@ -57,7 +57,7 @@ def command(
 
     `frailty-sym init claims.toml` writes a file to start from.
     """
-    check_effort(1, time_limit)
+    check_seconds(time_limit)
     if as_json and markdown:
         raise InputError("--json and --markdown both choose what is printed; keep one, and use -o for the other")
     notices: list[str] = []

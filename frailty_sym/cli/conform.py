@@ -11,7 +11,7 @@ from frailty_sym.cli.output import notify, progress_bar, show
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.files import check_output, form_of
-from frailty_sym.model.evaluate import check_effort
+from frailty_sym.model.evaluate import check_seconds
 from frailty_sym.reference.comparison import DEFAULT_TOLERANCE
 from frailty_sym.reference.results import with_own_inputs
 from frailty_sym.reference.table import make_table
@@ -59,7 +59,7 @@ def command(
     The third makes the default table as it goes. In the fourth, the file has its own inputs beside each value.
     """
     check_tolerance(tolerance)
-    check_effort(1, time_limit)
+    check_seconds(time_limit)
     settings = [word for word in words if quantity and word.partition("=")[0].isidentifier() and "=" in word]
     files, inputs = [word for word in words if word not in settings], options.read_fields(settings)
     if quantity is None and (frailty or baseline):

@@ -14,11 +14,12 @@ import sympy as sp
 from frailty_sym.catalog.family import Family
 from frailty_sym.catalog.formula import entry_name
 from frailty_sym.catalog.registry import Role, families
-from frailty_sym.core.exact import nominal, write_scalar
+from frailty_sym.core.exact import write_scalar
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.derive.scope import Point, Scope, Variable, variable
 from frailty_sym.model.component import Component, bind
 from frailty_sym.model.evaluate import exact
+from frailty_sym.model.inputs import entrywise, spread
 
 # The entries of these lists constrain one another, so they cannot be drawn from a range.
 _LISTS = {
@@ -72,19 +73,7 @@ def _fraction(number: sp.Expr) -> Any:
 
 
 def numbers_at(values: Mapping[str, Any], point: Point) -> dict[str, Any]:
-    return {
-        name: [_fraction(each.xreplace(point)) for each in v] if isinstance(v, tuple) else _fraction(v.xreplace(point))
-        for name, v in values.items()
-    }
-
-
-def spread(values: Mapping[str, Any]) -> dict[str, Any]:
-    """With each entry of a list under a name of its own."""
-    return {
-        (entry_name(name, index) if isinstance(value, tuple) else name): each
-        for name, value in values.items()
-        for index, each in enumerate(value if isinstance(value, tuple) else [value])
-    }
+    return entrywise(lambda each: _fraction(each.xreplace(point)), values)
 
 
 def spaced(parameter: Parameter, count: int) -> tuple[sp.Rational, ...]:
@@ -188,10 +177,7 @@ def member(
     taken: Collection[str] = (),
 ) -> Member:
     """The case that the given numbers fall in. They stay symbols, unless the formulas change at that very value."""
-    known = {
-        name: tuple(map(exact, value)) if isinstance(value, tuple | list) else exact(value)
-        for name, value in (given or {}).items()
-    }
+    known = entrywise(exact, given or {})
     anchors = {each.name: known.get(each.name, ordinary(each)) for each in family.parameters}
     cuts, held = _cuts_for(family, anchors), set(fixed)
     for each in family.parameters:
@@ -208,8 +194,7 @@ def member(
 
 
 def member_of(component: Component, fixed: Collection[str] = (), taken: Collection[str] = ()) -> Member:
-    given = {n: tuple(map(nominal, v)) if isinstance(v, tuple) else nominal(v) for n, v in component.values.items()}
-    return member(component.role, component.family, given, fixed, taken)
+    return member(component.role, component.family, component.values, fixed, taken)
 
 
 def neighbours(base: Member) -> Iterator[tuple[Variable, sp.Expr, Member]]:

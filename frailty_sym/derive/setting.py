@@ -17,11 +17,12 @@ from frailty_sym.catalog.quantities.quantity import SLOPE
 from frailty_sym.core.exact import nominal
 from frailty_sym.derive import letters
 from frailty_sym.derive.checking import LEAST_DIGITS
-from frailty_sym.derive.member import Member, is_moderate, numbers_at, ordinary, spaced, spread, stand_ins
+from frailty_sym.derive.member import Member, is_moderate, numbers_at, ordinary, spaced, stand_ins
 from frailty_sym.derive.scope import Point, Scope
 from frailty_sym.model.case import Case, pose
 from frailty_sym.model.check import estimate
 from frailty_sym.model.evaluate import certified, exact
+from frailty_sym.model.inputs import spread
 
 # Lemmas and quantities share their anchors, so that a value is worked out once.
 _ANCHORS = {each.symbol.name: each.anchor for each in (letters.U, letters.T, letters.HR)}

@@ -12,7 +12,6 @@ import sympy as sp
 from frailty_sym.catalog.formula import LEVELS
 from frailty_sym.catalog.quantities import QUANTITIES, Quantity
 from frailty_sym.catalog.quantities.quantity import SLOPE
-from frailty_sym.catalog.registry import Role, find_quantity
 from frailty_sym.core import limits, locks
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.value import Value
@@ -22,8 +21,8 @@ from frailty_sym.derive.quantities import derive
 from frailty_sym.derive.setting import Setting, setting
 from frailty_sym.derive.step import Derivation
 from frailty_sym.model import evaluate
-from frailty_sym.model.case import Case, pose
-from frailty_sym.model.component import Component, bind, read_component
+from frailty_sym.model.case import Case, pose, read_parts
+from frailty_sym.model.component import Component, bind
 
 DIGITS = 15
 
@@ -70,9 +69,7 @@ class Explanation:
 
 def explain(fields: Mapping[str, Any]) -> Explanation:
     """From a flat record like that of a case, in which any number may be left out."""
-    given = dict(fields)
-    quantity = find_quantity(given.pop("quantity"))
-    frailty, baseline = (read_component(role, given.pop(role)) if role in given else None for role in Role)
+    quantity, frailty, baseline, given = read_parts(fields)
     with locks.SYMPY:
         general = [foundation.marginal_survival()] if quantity.name == "survival" else []
         if general and not (frailty or baseline or given):

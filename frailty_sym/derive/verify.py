@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from frailty_sym.catalog.baselines.piecewise import PIECEWISE
 from frailty_sym.catalog.baselines.weibull import EXPONENTIAL, WEIBULL
-from frailty_sym.catalog.family import Family
 from frailty_sym.catalog.frailties.gamma import GAMMA
 from frailty_sym.catalog.frailties.lognormal import LogNormal
 from frailty_sym.catalog.frailties.none import NONE
@@ -85,37 +83,28 @@ def _batch(frailty: str | None, baseline: str | None, start: int) -> list[Row]:
     return [row for task in _plan_for(frailty, baseline)[start : start + _BATCH] for row in task()]
 
 
-def _own(role: Role) -> list[Family[Any]]:
-    """Another program's convention is one of ours under other names."""
-    return [family for family in families(role) if "." not in family.name]
-
-
-def _task(name: str, frailty: Member, baseline: Member, heading: Member) -> Task:
-    return partial(_rows, name, frailty, baseline, heading)
-
-
 def _full_plan() -> Iterator[Task]:
     exponential, weibull = member(Role.BASELINE, EXPONENTIAL), member(Role.BASELINE, WEIBULL)
     gamma, none = member(Role.FRAILTY, GAMMA), member(Role.FRAILTY, NONE)
     yield _foundation_rows
     seen = set()
-    for family in _own(Role.FRAILTY):
+    for family in families(Role.FRAILTY):
         names = (
             _OF_OTHER_FORMS if family.name in seen or family is NONE else QUANTITIES if family is GAMMA else _OF_LAWS
         )
         for law in members(Role.FRAILTY, family):
             for name in names:
-                yield _task(name, law, weibull if name == "mean" else exponential, law)
+                yield partial(_rows, name, law, weibull if name == "mean" else exponential, law)
             if family is GAMMA:
-                yield _task("rmst", law, weibull, law)
-                yield _task("rmst", law, member(Role.BASELINE, PIECEWISE), law)
+                yield partial(_rows, "rmst", law, weibull, law)
+                yield partial(_rows, "rmst", law, member(Role.BASELINE, PIECEWISE), law)
             if isinstance(law.body, LogNormal) and family.name not in seen:
                 yield partial(_hermite_rows, law)
         seen.add(family.name)
-    for family in _own(Role.BASELINE):
+    for family in families(Role.BASELINE):
         for curve in members(Role.BASELINE, family, tuple(gamma.values)):
             for name, law in zip(_OF_CURVES, (gamma, none), strict=True):
-                yield _task(name, law, curve, curve)
+                yield partial(_rows, name, law, curve, curve)
 
 
 def _narrow_plan(frailty: Component | None, baseline: Component | None) -> Iterator[Task]:
@@ -125,7 +114,7 @@ def _narrow_plan(frailty: Component | None, baseline: Component | None) -> Itera
             for quantity in QUANTITIES.values():
                 has_baseline = quantity.needs not in (Needs.NOTHING, Needs.FRAILTY)
                 if has_baseline if baseline else quantity.needs is not Needs.NOTHING:
-                    yield _task(quantity.name, law, curve, law if frailty else curve)
+                    yield partial(_rows, quantity.name, law, curve, law if frailty else curve)
 
 
 def _cases(given: Component, taken: tuple[str, ...]) -> list[Member]:

@@ -13,6 +13,7 @@ from frailty_sym.export.excel import write_excel
 from frailty_sym.export.function import write_function
 from frailty_sym.export.latex import write_latex
 from frailty_sym.export.question import read_question
+from frailty_sym.model.case import fields_of
 
 LANGUAGES = (*DIALECTS, "excel", "latex")
 
@@ -37,5 +38,4 @@ def export_code(
     quantity: str, frailty: Any = None, baseline: Any = None, *, to: str, name: str | None = None, **fixed: Any
 ) -> str:
     """The quantity in r, python, c, julia, stan, excel or latex. Whatever is given no value is an argument."""
-    model = {role: part for role, part in (("frailty", frailty), ("baseline", baseline)) if part is not None}
-    return exported({"quantity": quantity, **model, **fixed}, to, name)[0]
+    return exported(fields_of(quantity, frailty, baseline, fixed), to, name)[0]

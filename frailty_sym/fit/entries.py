@@ -7,22 +7,13 @@ from typing import Any
 
 import sympy as sp
 
-from frailty_sym.catalog.formula import entry_name
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.exact import Scalar, nominal
 from frailty_sym.model.component import Component
-from frailty_sym.model.inputs import is_array
+from frailty_sym.model.inputs import is_array, spread
 
 Values = Mapping[str, float]
 Sizes = tuple[tuple[str, int], ...]  # The length of each list.
-
-
-def spread(values: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for name, value in values.items():
-        is_list = isinstance(value, tuple | list)
-        flat.update({entry_name(name, at): each for at, each in enumerate(value)} if is_list else {name: value})
-    return flat
 
 
 def sizes_of(component: Component) -> Sizes:

@@ -18,13 +18,14 @@ from frailty_sym.core.value import Value
 from frailty_sym.engines import balls
 from frailty_sym.engines.balls.sums import certify_computed, total
 from frailty_sym.fit.columns import Array
-from frailty_sym.fit.entries import exact_values, float_values, sizes_of, spread
+from frailty_sym.fit.entries import exact_values, float_values, sizes_of
 from frailty_sym.fit.formulas import COUNT, POINT, Formula, curve_formulas, law_formulas
 from frailty_sym.fit.mixing import Integrated
 from frailty_sym.fit.sample import Sample, read_sample
 from frailty_sym.fit.surfaces import Height, Parametric
 from frailty_sym.model.component import Component
 from frailty_sym.model.evaluate import check_effort
+from frailty_sym.model.inputs import spread
 from frailty_sym.model.model import Model
 
 

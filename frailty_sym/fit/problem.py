@@ -10,7 +10,6 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import brentq
 
-from frailty_sym.catalog.registry import Role
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.fit.columns import Array
 from frailty_sym.fit.coordinates import REACH, Coordinates, Times
@@ -19,9 +18,7 @@ from frailty_sym.fit.maximise import Peak, climb, maximise
 from frailty_sym.fit.mixing import Integrated
 from frailty_sym.fit.sample import Sample
 from frailty_sym.fit.surfaces import Breslow, Height, Parametric
-from frailty_sym.model.component import Component, read_component
-
-NONE = read_component(Role.FRAILTY, "none")
+from frailty_sym.model.component import NO_FRAILTY, Component
 
 
 class Problem:
@@ -33,7 +30,7 @@ class Problem:
         self.sample, self.baseline = sample, baseline
         time = float(np.sum(sample.stop - (0 if sample.start is None else sample.start)) / sample.event.sum()) or 1.0
         times = Times(time, float(sample.stop.min(initial=time, where=sample.event & (sample.stop > 0))))
-        self.of_frailty, self.of_baseline = Coordinates(frailty, times), Coordinates(baseline or NONE, times)
+        self.of_frailty, self.of_baseline = Coordinates(frailty, times), Coordinates(baseline or NO_FRAILTY, times)
         self.law = law_formulas(frailty.family, self.of_frailty.sizes)
         self.surface: Breslow | Parametric
         if like:
@@ -80,7 +77,7 @@ class Problem:
 
     @cached_property
     def without_frailty(self) -> tuple[Problem, Peak]:
-        sample, plain = self.sample, Problem(self.sample, NONE, self.baseline, self)
+        sample, plain = self.sample, Problem(self.sample, NO_FRAILTY, self.baseline, self)
         design = (sample.design - sample.design.mean(axis=0)) / self.spreads
         guess = block_diag(np.eye(self.of_baseline.start.size), np.linalg.inv(design.T @ design / len(design)))
         return plain, _highest(maximise(plain.objective, start, guess / sample.event.sum()) for start in self._starts)

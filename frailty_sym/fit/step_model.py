@@ -15,7 +15,7 @@ from frailty_sym.core.parameter import Parameter
 from frailty_sym.fit.columns import Array
 from frailty_sym.model.component import Component
 from frailty_sym.model.inputs import read_input
-from frailty_sym.model.model import Model
+from frailty_sym.model.model import Model, by_name
 
 
 def _floats(parameter: Parameter, given: Any) -> Array:
@@ -68,12 +68,8 @@ class StepModel(Model):
 
 
 def _at_levels(quantity: Quantity) -> Callable[..., Any]:
-    names = [argument.name for argument in quantity.arguments]
-
     def method(self: StepModel, /, *ordered: Any, **named: Any) -> Any:
-        if len(ordered) > len(names) or not named.keys().isdisjoint(names[: len(ordered)]):
-            raise InputError(f"{quantity.name} takes ({', '.join(names)}), each at most once")
-        given = dict(zip(names, ordered, strict=False)) | named
+        given = by_name(quantity, ordered, named)
         levels = {LEVELS[name].name: self.H0(given.pop(name)) for name in LEVELS.keys() & given.keys()}
         return getattr(Model, quantity.name)(self, **given | levels)
 

@@ -41,6 +41,11 @@ class Case:
         """The most that a ball for this case may claim."""
         return weakest(Evidence.CERTIFIED, *(part.family.evidence for part in (self.frailty, self.baseline) if part))
 
+    @property
+    def symbolic_evidence(self) -> Evidence:
+        """What algebra on this case may claim. A user's own family has closed forms that were checked on numbers."""
+        return Evidence.PROVED if self.evidence is Evidence.CERTIFIED else self.evidence
+
     def inputs(self) -> dict[sp.Symbol, Input]:
         """A number or an array for every symbol, with defaults filled in."""
         formula, inputs = self.formula, {}
@@ -143,11 +148,21 @@ def pose(quantity: Quantity, frailty: Component | None, baseline: Component | No
     return Case(quantity, frailty, baseline, arguments, outline, values)
 
 
-def read_case(fields: Mapping[str, Any]) -> Case:
+def fields_of(quantity: str, frailty: object, baseline: object, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The flat record for a call from Python."""
+    model = {role: part for role, part in (("frailty", frailty), ("baseline", baseline)) if part is not None}
+    return {"quantity": quantity, **model, **arguments}
+
+
+def read_parts(fields: Mapping[str, Any]) -> tuple[Quantity, Component | None, Component | None, dict[str, Any]]:
     """From a flat record, less its id: the quantity, the frailty, the baseline and the arguments."""
     arguments = dict(fields)
     if "quantity" not in arguments:
         raise InputError('the record has no quantity; add one, such as quantity = "survival"')
     quantity = find_quantity(arguments.pop("quantity"))
     frailty, baseline = (read_component(role, arguments.pop(role)) if role in arguments else None for role in Role)
-    return pose(quantity, frailty, baseline, arguments)
+    return quantity, frailty, baseline, arguments
+
+
+def read_case(fields: Mapping[str, Any]) -> Case:
+    return pose(*read_parts(fields))

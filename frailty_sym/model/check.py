@@ -19,26 +19,23 @@ from frailty_sym.core.value import Value
 from frailty_sym.model import evaluate
 from frailty_sym.model.case import Case
 from frailty_sym.model.component import Component
-
-
-def _numbers(values: Any) -> dict[str, Any]:
-    return {name: tuple(map(nominal, v)) if isinstance(v, tuple) else nominal(v) for name, v in values.items()}
+from frailty_sym.model.inputs import entrywise
 
 
 def _specification(part: Component | None, digits: int) -> Any:
     if part is not None and part.family.for_quadrature:
-        return part.family.for_quadrature(_numbers(part.values))
+        return part.family.for_quadrature(entrywise(nominal, part.values))
     if part is not None and "." in part.family.name:
         from frailty_sym.model.unprefixed import unprefixed
 
         part = unprefixed(part, digits)
-    return None if part is None else (part.family.name, _numbers(part.values))
+    return None if part is None else (part.family.name, entrywise(nominal, part.values))
 
 
 def estimate(case: Case, digits: int) -> quadrature.Estimate:
     case.inputs()  # Names anything that is missing.
     frailty: Any = _specification(case.frailty, digits) or ("none", {})
-    arguments = _numbers(case.filled().arguments)
+    arguments = entrywise(nominal, case.filled().arguments)
     return quadrature.estimate(case.quantity.name, frailty, _specification(case.baseline, digits), arguments, digits)
 
 

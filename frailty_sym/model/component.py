@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import sympy as sp
+
 from frailty_sym.catalog.family import Family
-from frailty_sym.catalog.registry import Role, families, find_family, parameter_key
+from frailty_sym.catalog.registry import Role, find_family, parameter_key
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.model_text import read_model_text
-from frailty_sym.model.inputs import Input, read_input, write_input
+from frailty_sym.model.inputs import Input, entries, is_array, read_input, write_input
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,51 +74,13 @@ def read_component(role: Role, given: object) -> Component:
     return read_component(role, given.family.name)
 
 
-def convention(name: str, /, **given: Any) -> Component:
-    """A frailty or a baseline as another program gives it: `convention("parfm.weibull", rho=1.5, lambda_=rates)`."""
-    if not isinstance(name, str) or "." not in name:
-        raise InputError(f"{quoted(name)} names no program; write it like parfm.weibull")
-    from frailty_sym.catalog.conventions import role_of
-
-    role = role_of(name, tuple(given))
-    return bind(role, find_family(role, name, tuple(given)), given)
-
-
-def constructor(class_name: str) -> Callable[..., Component] | None:
-    """`Gamma` for the families named gamma, and so on. The parameters tell a frailty from a baseline of its name."""
-    names = {
-        role: family.name
-        for role in Role
-        for family in families(role)
-        if family.name.replace("_", "") == class_name.lower() and class_name[0].isupper()
-    }
-    if not names:
-        return None
-
-    def construct(*unnamed: Any, **given: Any) -> Component:
-        if unnamed:
-            raise InputError(f"programs order their parameters differently, so {class_name} needs each one by name")
-        errors = []
-        for role, name in names.items():
-            try:
-                family = find_family(role, name, tuple(given))
-            except InputError as error:
-                errors.append(error)
-            else:
-                return bind(role, family, given)
-        raise errors[0]
-
-    construct.__name__ = construct.__qualname__ = class_name
-    construct.__doc__ = "\n".join(
-        f"{role} {family.signature}: {family.summary}"
-        for role, name in names.items()
-        for family in families(role)
-        if family.name == name
-    )
-    return construct
+def require_numbers(part: Component) -> None:
+    for parameter in part.family.parameters:
+        if parameter.name not in part.values:
+            raise InputError(f"the {part.role} has no value for {parameter.name}; add {parameter.name}=...")
+        value = part.values[parameter.name]
+        if any(is_array(each) or isinstance(each, sp.Expr) for each in entries(value)):
+            raise InputError(f"{parameter.name} is an array or a symbol; give one number")
 
 
-def constructor_names() -> list[str]:
-    names = (family.name for role in Role for family in families(role) if "." not in family.name)
-    spelled = (name.title().replace("_", "").replace("Lognormal", "LogNormal") for name in names if name != "none")
-    return sorted(set(spelled))
+NO_FRAILTY = read_component(Role.FRAILTY, "none")

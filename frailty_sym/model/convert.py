@@ -19,9 +19,10 @@ from frailty_sym.catalog.frailties.pvf import PVF
 from frailty_sym.catalog.registry import Role
 from frailty_sym.core import locks
 from frailty_sym.core.errors import InputError, NotReachedError
-from frailty_sym.model.component import Component, read_component
+from frailty_sym.model.component import Component, read_component, require_numbers
 from frailty_sym.model.evaluate import check_effort
-from frailty_sym.model.numerals import DEFAULT_DIGITS, Numerals, entries, require_numbers
+from frailty_sym.model.inputs import entries
+from frailty_sym.model.numerals import DEFAULT_DIGITS, Numerals
 from frailty_sym.model.unprefixed import stand_ins
 
 OURS = "frailty-sym"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,11 +10,11 @@ from numpy.random import Generator
 from frailty_sym.catalog.frailties import FRAILTIES
 from frailty_sym.catalog.registry import find_quantity
 from frailty_sym.core.errors import InputError, NotReachedError
-from frailty_sym.core.exact import nominal
 from frailty_sym.engines.floats.tracked import Array
 from frailty_sym.model import evaluate, stable_draws
 from frailty_sym.model.case import pose
 from frailty_sym.model.component import Component
+from frailty_sym.model.float_inputs import as_float
 from frailty_sym.model.unprefixed import unprefixed
 
 # A variance or an index this near to 0 changes no digit of a float64 draw.
@@ -72,15 +71,6 @@ _DRAWS: dict[str, Callable[..., Array]] = {
     "pvf": _pvf,
     "discrete": _discrete,
 }
-
-
-def as_float(name: str, value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [as_float(name, entry) for entry in value]
-    number = nominal(value)
-    if not (isinstance(number, float) or -1e300 <= number <= 1e300):
-        raise InputError(f"{name} is too large for float64; keep it within 1e300")
-    return float(number)
 
 
 def draw(frailty: Component, random: Generator, count: int) -> Array:

@@ -16,7 +16,6 @@ from frailty_sym.catalog.family import symbol_for
 from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core import limits, locks
 from frailty_sym.core.errors import InputError, NotReachedError, quoted
-from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.exact import nominal
 from frailty_sym.core.parameter import HORIZON
 from frailty_sym.core.value import Value
@@ -28,6 +27,10 @@ from frailty_sym.model.inputs import Input, is_array
 def check_effort(digits: object, seconds: object = limits.DEFAULT_SECONDS) -> None:
     if isinstance(digits, bool) or not hasattr(digits, "__index__") or not 1 <= digits.__index__() <= limits.DIGITS:
         raise InputError(f"digits is {quoted(digits)}; it must be a whole number from 1 to {limits.DIGITS}")
+    check_seconds(seconds)
+
+
+def check_seconds(seconds: object) -> None:
     if not (isinstance(seconds, int | float) and seconds > 0):
         raise InputError(f"the time limit is {quoted(seconds)}; it must be a number of seconds above 0")
     if sys.float_info.max < seconds < math.inf:
@@ -75,8 +78,7 @@ def certified(case: Case, digits: int, seconds: float = limits.DEFAULT_SECONDS) 
         # No ball can show that terms cancel exactly, as in log(1/2) + log(2).
         with locks.SYMPY:
             if sp.expand_log(symbolic(case.filled()), force=True) == 0:
-                # A user's own family has closed forms that were only checked on numbers.
-                return Value("0", digits, Evidence.PROVED if case.evidence is Evidence.CERTIFIED else case.evidence)
+                return Value("0", digits, case.symbolic_evidence)
         raise
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
+from frailty_sym.catalog.formula import entry_name
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError
 from frailty_sym.core.exact import Rounded, nominal, read_scalar, write_scalar
@@ -22,6 +24,24 @@ _TEXTS_AT_ONCE = 4096
 
 def is_array(value: Input) -> bool:
     return bool(getattr(value, "ndim", 0))
+
+
+def entries(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def entrywise(change: Callable[[Input], Input], values: Mapping[str, Input]) -> dict[str, Input]:
+    """The change applied to each value, and to each entry of a list."""
+    return {name: tuple(map(change, v)) if isinstance(v, tuple | list) else change(v) for name, v in values.items()}
+
+
+def spread(values: Mapping[str, Input]) -> dict[str, Input]:
+    """With each entry of a list under a name of its own."""
+    return {
+        (entry_name(name, index) if isinstance(value, tuple) else name): each
+        for name, value in values.items()
+        for index, each in enumerate(entries(value))
+    }
 
 
 def read_input(parameter: Parameter, given: Any, copy: bool = False) -> Input:

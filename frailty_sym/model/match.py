@@ -22,8 +22,8 @@ from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.exact import nominal
 from frailty_sym.model import evaluate
 from frailty_sym.model.case import pose
-from frailty_sym.model.component import Component, read_component
-from frailty_sym.model.numerals import DEFAULT_DIGITS, Numerals, require_numbers
+from frailty_sym.model.component import Component, read_component, require_numbers
+from frailty_sym.model.numerals import DEFAULT_DIGITS, Numerals
 
 MEASURES = ("variance", "tau")
 

@@ -75,15 +75,16 @@ class Model(View):
         return View(self.frailty, self.baseline, partial(evaluate.pointwise, answer=answer))
 
 
-def _method(quantity: Quantity) -> Callable[..., Any]:
+def by_name(quantity: Quantity, ordered: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
     names = [argument.name for argument in quantity.arguments]
+    if len(ordered) > len(names) or not named.keys().isdisjoint(names[: len(ordered)]):
+        raise InputError(f"{quantity.name} takes ({', '.join(names)}), each at most once")
+    return dict(zip(names, ordered, strict=False)) | named
 
+
+def _method(quantity: Quantity) -> Callable[..., Any]:
     def method(self: View, /, *ordered: Any, **named: Any) -> Any:
-        if len(ordered) > len(names) or not named.keys().isdisjoint(names[: len(ordered)]):
-            raise InputError(f"{quantity.name} takes ({', '.join(names)}), each at most once")
-        return self._answer(
-            pose(quantity, self.frailty, self.baseline, dict(zip(names, ordered, strict=False)) | named)
-        )
+        return self._answer(pose(quantity, self.frailty, self.baseline, by_name(quantity, ordered, named)))
 
     method.__name__ = method.__qualname__ = quantity.name
     method.__doc__ = "\n".join([quantity.meaning, "", *(f"{each.name}: {each.meaning}" for each in quantity.arguments)])

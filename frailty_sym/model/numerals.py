@@ -13,33 +13,19 @@ import sympy as sp
 from frailty_sym.catalog.family import Family
 from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, NotReachedError
+from frailty_sym.core.errors import NotReachedError
 from frailty_sym.core.exact import Rounded, Scalar, nominal, write_scalar
 from frailty_sym.core.parameter import REAL, Domain
 from frailty_sym.engines import balls
 from frailty_sym.engines.balls.precision import session
-from frailty_sym.model.component import Component
 from frailty_sym.model.evaluate import exact
-from frailty_sym.model.inputs import is_array
+from frailty_sym.model.inputs import entries
 
 DEFAULT_DIGITS = 15
 
 # An exact decimal no longer than this is shown whole, however few digits were asked for.
 _SHORT = 24
 _SIGN_BITS = 64
-
-
-def require_numbers(part: Component) -> None:
-    for parameter in part.family.parameters:
-        if parameter.name not in part.values:
-            raise InputError(f"the {part.role} has no value for {parameter.name}; add {parameter.name}=...")
-        value = part.values[parameter.name]
-        if any(is_array(each) or isinstance(each, sp.Expr) for each in entries(value)):
-            raise InputError(f"{parameter.name} is an array or a symbol; give one number")
-
-
-def entries(value: Any) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,)
 
 
 @dataclass(frozen=True)

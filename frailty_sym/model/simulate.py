@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -14,17 +13,15 @@ from frailty_sym.catalog.curve import Curve
 from frailty_sym.catalog.law import Law
 from frailty_sym.catalog.quantities import QUANTITIES, Needs, Quantity
 from frailty_sym.catalog.quantities.quantity import HR, U
-from frailty_sym.catalog.registry import Role
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.parameter import HORIZON, NONNEGATIVE, Domain, Parameter
 from frailty_sym.engines.floats.tracked import Array
 from frailty_sym.model import evaluate
 from frailty_sym.model.case import pose
-from frailty_sym.model.component import Component, read_component
-from frailty_sym.model.draws import as_float, draw
-from frailty_sym.model.inputs import is_array, read_input
-from frailty_sym.model.numerals import require_numbers
+from frailty_sym.model.component import NO_FRAILTY, Component, require_numbers
+from frailty_sym.model.draws import draw
+from frailty_sym.model.float_inputs import read_number, read_numbers
 
 Sample = dict[str, Array]
 
@@ -37,7 +34,6 @@ CENSORING = Parameter("censoring", r"\lambda_c", "the constant hazard of droppin
 # A time past this counts as never.
 _LATEST = 1e300
 _ROWS_AT_ONCE = 10_000
-_NO_FRAILTY = read_component(Role.FRAILTY, "none")
 
 
 def _inverse(law: Law, curve: Curve, u: sp.Expr) -> sp.Expr:
@@ -45,25 +41,6 @@ def _inverse(law: Law, curve: Curve, u: sp.Expr) -> sp.Expr:
 
 
 _TIME_AT_LEVEL = Quantity("time_at_level", "the time at which H0 reaches u", Needs.BASELINE, (U,), _inverse)
-
-
-def read_number(parameter: Parameter, given: Any) -> float:
-    value = read_input(parameter, given)
-    if is_array(value) or isinstance(value, sp.Expr):
-        raise InputError(f"{parameter.name} is an array or a symbol; give one number")
-    return float(as_float(parameter.name, value))
-
-
-def read_numbers(parameter: Parameter, given: Any) -> Array:
-    """One number or a flat list of them, as an array."""
-    if isinstance(given, str):
-        given = read_input(replace(parameter, is_list=True), given)
-    value = read_input(parameter, given)
-    if not is_array(value):
-        return np.array([read_number(parameter, value)])
-    if value.ndim > 1 or not value.size:
-        raise InputError(f"{parameter.name} has shape {value.shape}; give one number, or a flat list of them")
-    return np.array([read_number(parameter, entry) for entry in value]) if value.dtype == object else value
 
 
 def _generator(seed: Any) -> np.random.Generator:
@@ -85,10 +62,10 @@ def _members(clusters: Any, size: Any) -> Array:
 
 def _times(baseline: Component, levels: Array, end: float) -> Array:
     """When H0 reaches each level, or inf if that is after `end`."""
-    last = evaluate.float64(pose(QUANTITIES["cumulative_hazard"], _NO_FRAILTY, baseline, {"t": min(end, _LATEST)}))
+    last = evaluate.float64(pose(QUANTITIES["cumulative_hazard"], NO_FRAILTY, baseline, {"t": min(end, _LATEST)}))
     times, reached = np.where(levels == 0, 0, np.inf), (levels > 0) & (levels < last)
     if reached.any():
-        times[reached] = evaluate.float64(pose(_TIME_AT_LEVEL, _NO_FRAILTY, baseline, {"u": levels[reached]}))
+        times[reached] = evaluate.float64(pose(_TIME_AT_LEVEL, NO_FRAILTY, baseline, {"u": levels[reached]}))
     return times
 
 

@@ -14,6 +14,7 @@ from frailty_sym.core import limits, locks
 from frailty_sym.core.errors import NotReachedError
 from frailty_sym.model.component import Component
 from frailty_sym.model.evaluate import exact
+from frailty_sym.model.inputs import entrywise
 
 _GUARD_DIGITS = 40
 
@@ -40,12 +41,7 @@ def unprefixed(part: Component, digits: int) -> Component:
         values = {symbol: exact(value) for symbol, value in given.items()}
         # A very large or very small input can magnify the rounding by as much as its own size.
         digits += _GUARD_DIGITS + sum(max(abs(v.p), v.q).bit_length() for v in values.values()) // 3
-        ours = {
-            name: tuple(_fraction(each, values, digits) for each in expr)
-            if isinstance(expr, tuple)
-            else _fraction(expr, values, digits)
-            for name, expr in part.family.ours(named).items()
-        }
+        ours = entrywise(lambda expr: _fraction(expr, values, digits), part.family.ours(named))
     return Component(part.role, part.family.target, ours)
 
 

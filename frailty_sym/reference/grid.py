@@ -15,7 +15,7 @@ from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.model.inputs import read_input
 from frailty_sym.reference.default_grid import default_points
-from frailty_sym.reference.subject import Number, Point, Subject, entries, read_number, spread
+from frailty_sym.reference.subject import Number, Point, Subject, as_columns, entries, read_number
 
 DEFAULT = "default"
 _RANGE_DIGITS = 12
@@ -86,7 +86,7 @@ def _left_out(subject: Subject, taken: set[str], wanted: set[str]) -> tuple[Poin
             if name in taken or entry_name(name, 0) in taken:
                 continue
             if parameter.is_list and name in _LISTS:
-                held |= spread(name, read_input(parameter, _LISTS[name]))
+                held |= as_columns(name, read_input(parameter, _LISTS[name]))
             elif parameter.is_list:
                 # It goes with another list: entry for entry, or with one more than there are breaks.
                 size = max(len(entries(other, taken)) + ("break" in other and other in taken) for other in group)
@@ -115,7 +115,7 @@ def make_grid(subject: Subject, settings: Mapping[str, Any], listed: Sequence[Po
         if isinstance(given, str) and given == DEFAULT:
             wanted.add(name)
         elif parameter.is_list and name in subject.parameters:
-            fixed |= spread(name, read_input(parameter, given))
+            fixed |= as_columns(name, read_input(parameter, given))
         else:
             axes[name] = _axis(name, parameter, given)
     for name in sorted(of_file & fixed.keys()):

@@ -19,7 +19,7 @@ from frailty_sym.core.model_text import read_model_text
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.model.case import Case, pose
 from frailty_sym.model.component import Component, bind, read_component
-from frailty_sym.model.inputs import read_input
+from frailty_sym.model.inputs import read_input, spread
 
 Number = Fraction | float  # The only floats are infinite.
 Point = dict[str, Number]  # By column.
@@ -62,7 +62,7 @@ class Subject:
         for part, group in zip((self.frailty, self.baseline), self.groups[1:], strict=True):
             for name, parameter in group.items():
                 if part and parameter.name in part.values:
-                    point |= spread(name, part.values[parameter.name])
+                    point |= as_columns(name, part.values[parameter.name])
         return point
 
     def ordered(self, columns: Collection[str]) -> list[str]:
@@ -104,8 +104,8 @@ def entries(name: str, columns: Collection[str]) -> list[str]:
     return found
 
 
-def spread(name: str, value: Any) -> Point:
-    point = {entry_name(name, at): each for at, each in enumerate(value)} if isinstance(value, tuple) else {name: value}
+def as_columns(name: str, value: Any) -> Point:
+    point = spread({name: value})
     for column, number in point.items():
         if not isinstance(number, Fraction | float):
             raise InputError(f"{column} must be one exact number here; drop any ~, and give several as {column}=1,2")
@@ -114,7 +114,7 @@ def spread(name: str, value: Any) -> Point:
 
 def read_number(name: str, parameter: Parameter, given: object) -> Number:
     value = read_input(parameter, given)
-    return spread(name, value[0] if parameter.is_list and len(value) == 1 else value).popitem()[1]
+    return as_columns(name, value[0] if parameter.is_list and len(value) == 1 else value).popitem()[1]
 
 
 def write_number(number: Number) -> str:

@@ -11,14 +11,13 @@ from mpmath import libmp
 
 from frailty_sym.catalog.quantities import QUANTITIES
 from frailty_sym.catalog.quantities.quantity import DISCOUNT
-from frailty_sym.catalog.registry import Role
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.value import Value
 from frailty_sym.engines import balls
 from frailty_sym.model import evaluate
 from frailty_sym.model.case import Case, pose
-from frailty_sym.model.component import read_component
+from frailty_sym.model.component import NO_FRAILTY
 from frailty_sym.reference.subject import Point, Subject, write_number
 
 TERMS = "terms"
@@ -128,10 +127,9 @@ def _within(value: Value, bound: float) -> bool:
 
 
 def _has_fair_levels(case: Case, seconds: float) -> bool:
-    none = read_component(Role.FRAILTY, "none")
     times = [case.arguments[name] for name in ("t", "t1", "t2") if name in case.arguments]
     levels = (
-        evaluate.certified(pose(QUANTITIES["cumulative_hazard"], none, case.baseline, {"t": t}), 3, seconds)
+        evaluate.certified(pose(QUANTITIES["cumulative_hazard"], NO_FRAILTY, case.baseline, {"t": t}), 3, seconds)
         for t in (*times, *case.arguments.get("times", ()))
         if case.baseline and t != math.inf
     )

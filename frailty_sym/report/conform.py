@@ -8,7 +8,7 @@ from typing import Any
 
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted
-from frailty_sym.model.evaluate import check_effort
+from frailty_sym.model.evaluate import check_seconds
 from frailty_sym.reference import results as collect
 from frailty_sym.reference.comparison import DEFAULT_TOLERANCE, compare
 from frailty_sym.reference.formats import read_table
@@ -42,7 +42,7 @@ def conform(
     value, or the values in the table's order. Or else `command` is run, and fed the inputs as CSV.
     """
     check_tolerance(tolerance)
-    check_effort(1, seconds)
+    check_seconds(seconds)
     if (results is None) == (command is None):
         raise InputError("give either the results or a command that makes them")
     if not isinstance(table, Table | str | Path):

@@ -14,7 +14,7 @@ from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.core.files import check_output, form_of, write_file
 from frailty_sym.core.finding import Finding, Verdict, exit_status
-from frailty_sym.model.evaluate import check_effort
+from frailty_sym.model.evaluate import check_seconds
 from frailty_sym.parse.records import make_records, read_records
 from frailty_sym.report.audit_markdown import audit_markdown
 from frailty_sym.report.findings import as_dict, in_full, lines
@@ -111,7 +111,7 @@ def check_claims(
     curves: bool = True,
 ) -> Audit:
     """Judges a file of claims, one claim as a dictionary, or a list of them. `curves` are for the HTML report."""
-    check_effort(1, time_limit)
+    check_seconds(time_limit)
     notices: list[str] = []
     source = None
     if isinstance(claims, str | os.PathLike):

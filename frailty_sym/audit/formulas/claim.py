@@ -23,7 +23,7 @@ from frailty_sym.catalog.textbook import textbook
 from frailty_sym.core.errors import InputError, quoted
 from frailty_sym.core.exact import read_scalar
 from frailty_sym.model.case import Case, pose, read_case
-from frailty_sym.model.component import Component, read_component
+from frailty_sym.model.component import NO_FRAILTY, Component
 from frailty_sym.parse import keys
 from frailty_sym.parse.formulas import Reading, read_cell, read_expression, read_formula
 
@@ -119,7 +119,7 @@ def names_in(reading: Reading) -> set[str]:
 
 
 def _of_baseline(case: Case, quantity: str, time: str) -> sp.Expr:
-    alone = pose(QUANTITIES[quantity], read_component(Role.FRAILTY, "none"), case.baseline, {})
+    alone = pose(QUANTITIES[quantity], NO_FRAILTY, case.baseline, {})
     own = case.formula.symbols
     names = {"t": time} | {name: f"baseline_{name}" for name in alone.formula.symbols if f"baseline_{name}" in own}
     inside = {

@@ -9,8 +9,8 @@ from typing import Any
 from frailty_sym.core.errors import InputError, quoted, unknown
 from frailty_sym.model.charts import curves, families, shrinkage
 from frailty_sym.model.charts.chart import Chart
+from frailty_sym.model.component import require_numbers
 from frailty_sym.model.model import Model
-from frailty_sym.model.numerals import require_numbers
 
 KINDS: dict[str, Callable[..., Chart]] = {
     "survival": curves.survival,

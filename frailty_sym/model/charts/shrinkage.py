@@ -13,8 +13,8 @@ from frailty_sym.core.errors import InputError
 from frailty_sym.core.parameter import Domain
 from frailty_sym.model.charts.chart import Chart, Shifts
 from frailty_sym.model.charts.curves import guide
+from frailty_sym.model.float_inputs import read_numbers
 from frailty_sym.model.model import Model
-from frailty_sym.model.simulate import read_numbers
 
 _MOST_CLUSTERS = 1_000
 _EXPECTED = replace(EXPECTED, domain=Domain(1e-12, 1e12, True, True, "from 1e-12 to 1e12"))

@@ -19,7 +19,7 @@ from frailty_sym.derive import hermite, topics
 from frailty_sym.derive.arithmetic import Arithmetic, arithmetic
 from frailty_sym.derive.checking import check_step, combined
 from frailty_sym.model import evaluate
-from frailty_sym.model.case import Case, read_case
+from frailty_sym.model.case import Case, fields_of, read_case
 from frailty_sym.report.derivations import steps, terminal
 from frailty_sym.report.documents import latex, markdown
 from frailty_sym.report.documents.blocks import Document
@@ -126,20 +126,15 @@ class Formula:
         return rf"$\displaystyle {self.latex()}$"
 
 
-def _fields(quantity: str, frailty: object, baseline: object, numbers: Mapping[str, Any]) -> dict[str, Any]:
-    model = {role: part for role, part in (("frailty", frailty), ("baseline", baseline)) if part is not None}
-    return {"quantity": quantity, **model, **numbers}
-
-
 def derivation(
     quantity: str, frailty: object = None, baseline: object = None, *, notation: object = None, **numbers: Any
 ) -> Derived:
     """What is left out stays a symbol. Numbers give a worked example. `notation` is like {"variance": "xi"}."""
-    return Derived(_fields(quantity, frailty, baseline, numbers), notation)
+    return Derived(fields_of(quantity, frailty, baseline, numbers), notation)
 
 
 def formula(
     quantity: str, frailty: object = None, baseline: object = None, *, notation: object = None, **numbers: Any
 ) -> Formula:
     """The formula alone, with any numbers put in."""
-    return Formula(read_case(_fields(quantity, frailty, baseline, numbers)), notation)
+    return Formula(read_case(fields_of(quantity, frailty, baseline, numbers)), notation)
