@@ -115,7 +115,7 @@ def _of_parameter(fit: Fit, role: str, name: str, with_ends: bool) -> list[_Numb
     found = [_about(fit.estimate.values[role, name], fit.estimate.tolerances[role, name])]
     if with_ends and (role, name) == ("frailty", fit.estimate.strength):
         ends = _needed(fit.parameter_ci, fit, "profile interval")
-        if math.isinf(ends[1]) or (name == "index" and ends[0] == 0):
+        if fit.is_open(ends):
             raise NotReachedError(_OPEN)
         at_limit = (1,) if name == "index" else (0,)
         found += [_about(end, 0 if end in at_limit else _OF_ENDS * (end + math.sqrt(end))) for end in ends]
@@ -208,8 +208,7 @@ def judge_fit(name: str, fields: Mapping[str, Any], seconds: float, folder: Path
         version = path.stat().st_mtime_ns, path.stat().st_size
     with clock.within(seconds):
         fit = _fitted(file, version, _settings(fields["fit"]), str(fields["frailty"]), str(fields["baseline"]))
-        if not fit.converged:
-            raise NotReachedError(fit.notes[0])
+        fit.require_convergence()
         numbers = _numbers(fit, quantity, term, len(parts) > 1)
     if len(numbers) < len(parts):
         raise InputError(f"this fit gives no interval for {quantity}; claim the estimate alone")

@@ -46,9 +46,9 @@ def command(
     frailty-sym fit kidney.csv --time time --event status --cluster id --covariates sex,age
     """
     if plot:
-        from frailty_sym.report.fit_plot import check_plot
+        from frailty_sym.report.plots import output_format
 
-        check_plot(plot, [data])
+        output_format(plot, [data])
     fit = fit_frailty(data, covariates=",".join(covariates), reference=options.read_fields(reference), **settings)
     compared = fit.compare() if compare else []
     show(json.dumps(fit.as_dict(compared)) if as_json else "\n".join(lines(fit, compared, every_cluster)))

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 import click
 
+from frailty_sym.core.files import as_bytes
 from frailty_sym.report.plain import printable
 
 _SIGNS = str.maketrans(
@@ -58,7 +59,7 @@ def show(text: str) -> None:
 
 def show_file(content: str | bytes) -> None:
     """The bytes that the file would hold: text is UTF-8."""
-    click.echo(content.encode(errors="backslashreplace") if isinstance(content, str) else content, nl=False)
+    click.echo(as_bytes(content), nl=False)
 
 
 def notify(notice: str) -> None:

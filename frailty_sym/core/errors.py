@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from frailty_sym.core.value import Value
+
+Notify = Callable[[str], None]  # Is told of whatever was passed over.
 
 
 class InputError(ValueError):
@@ -38,3 +40,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     close = get_close_matches(str(name).lower()[:80], by_lower_case, n=1)
     cure = f"did you mean {by_lower_case[close[0]]}?" if close else f"use one of: {', '.join(choices)}"
     return InputError(f"unknown {kind} {quoted(name)}; {cure if choices else 'there are none to give here'}")
+
+
+def unheard(notice: str) -> None:
+    """For a caller that takes no notices."""

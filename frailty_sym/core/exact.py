@@ -6,7 +6,7 @@ import math
 import numbers
 import re
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
 from frailty_sym.core import limits
@@ -79,6 +79,10 @@ def read_scalar(name: str, given: object) -> Scalar:
 
 def nominal(number: Scalar) -> Fraction | float:
     return number.middle if isinstance(number, Rounded) else number
+
+
+def as_decimal(number: Fraction, digits: int) -> Decimal:
+    return Context(prec=digits).divide(number.numerator, number.denominator)
 
 
 def write_scalar(number: Scalar) -> str:

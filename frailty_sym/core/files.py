@@ -55,6 +55,10 @@ def check_output(file: str | Path, inputs: Iterable[str | Path] = (), overwrite:
         raise InputError(f"cannot write {file}: it is the input; give another name")
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
 def write_file(
     file: str | Path, content: str | bytes, inputs: Iterable[str | Path] = (), overwrite: bool = True
 ) -> None:
@@ -75,7 +79,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                     folder.mkdir()
                 draft = drafts[path] = path.with_name(f".frailty-sym-{secrets.token_hex(8)}")
                 undo.callback(_remove, draft.unlink)
-                draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+                draft.write_bytes(as_bytes(content))
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
             try:

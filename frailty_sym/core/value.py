@@ -78,3 +78,8 @@ def lay_out(negative: bool, figures: str, power: int) -> str:
         return f"{sign}{figures[: power + 1]}.{figures[power + 1 :]}".removesuffix(".")
     # Python refuses to print an int of over 4,300 digits, and a power of ten can be that long.
     return f"{sign}{figures[0]}.{figures[1:]}".removesuffix(".") + f"e{Decimal(power):+f}"
+
+
+def without_trailing_zeros(text: str) -> str:
+    figures, mark, power = text.partition("e")
+    return (figures.rstrip("0").rstrip(".") if "." in figures else figures) + mark + power

@@ -14,6 +14,7 @@ from frailty_sym.catalog.quantities.quantity import SLOPE
 from frailty_sym.catalog.textbook import insert
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.exact import write_scalar
+from frailty_sym.core.value import without_trailing_zeros
 from frailty_sym.derive.letters import H0, h0
 from frailty_sym.derive.topics import Explanation
 from frailty_sym.engines import balls
@@ -114,9 +115,7 @@ class _Sheet:
         is_slight = is_divisor or (expr.is_Mul and (parent.is_Add or sp.count_ops(filled) < 3))
         if is_slight or expr.is_Atom or not _is_elementary(expr) or not expr.free_symbols:
             return filled
-        text = balls.certify(expr, self._inputs, self._digits, _SECONDS).text
-        figures, mark, power = text.partition("e")
-        short = (figures.rstrip("0").rstrip(".") if "." in figures else figures) + mark + power
+        short = without_trailing_zeros(balls.certify(expr, self._inputs, self._digits, _SECONDS).text)
         is_exact = self.is_exactly(expr, short)
         # Such a name sorts after the letters, where the part itself stood.
         symbol = self._done[expr] = sp.Symbol(f"~{len(self._done):03}")

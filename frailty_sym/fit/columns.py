@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from frailty_sym.core.errors import InputError, quoted, unknown
+from frailty_sym.core.errors import InputError, Notify, quoted, unknown
 from frailty_sym.core.files import reading
 from frailty_sym.parse.tables import Table, read_tables
 
@@ -57,7 +57,7 @@ class Column:
         signed = (text.replace("−", "-") for text in texts)
         return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in signed])
 
-    def numbers(self, cure: str = "give a plain number") -> Array:
+    def numbers(self, cure: str) -> Array:
         self.refuse(~np.isfinite(self.as_numbers), cure)
         return self.as_numbers
 
@@ -116,7 +116,7 @@ def _of_values(name: str, given: Any) -> Column:
     return Column(name, cells, lambda index: f"the row at index {index}, column {name},", order=order)
 
 
-def read_columns(data: Any, wanted: Sequence[tuple[str, Any]], notify: Callable[[str], None]) -> list[Column]:
+def read_columns(data: Any, wanted: Sequence[tuple[str, Any]], notify: Notify) -> list[Column]:
     """Each is wanted for a role, and is given by its name in `data` or by its values."""
     names = [given for _, given in wanted if isinstance(given, str)]
     if names and data is None:

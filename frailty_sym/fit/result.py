@@ -52,12 +52,7 @@ class Fit:
     """None stands for what this fit cannot give, and `notes` then says why."""
 
     def __init__(
-        self,
-        sample: Sample,
-        frailty: Any = "gamma",
-        baseline: Any = "cox",
-        method: str | None = None,
-        level: Any = 0.95,
+        self, sample: Sample, frailty: Any, baseline: Any, method: str | None = None, level: Any = 0.95
     ) -> None:
         is_cox = isinstance(baseline, str) and baseline.strip().lower() == "cox"
         self._law = read_component(Role.FRAILTY, frailty)
@@ -73,11 +68,8 @@ class Fit:
         self.method = _METHODS[method or "em"] if is_cox else "maximum likelihood"
         found = penalised(sample, self._law) if self.method == "penalised" else estimate(sample, self._law, self._curve)
         self.estimate, self.frailty, self.baseline = found, found.frailty, found.baseline
-        self.converged, self.on_boundary, self.log_likelihood = (
-            not found.problem,
-            found.on_boundary,
-            found.log_likelihood,
-        )
+        self.converged, self.on_boundary = not found.problem, found.on_boundary
+        self.log_likelihood = found.log_likelihood
         self.coefficients, self.standard_errors = (_part(own, "coefficients") for own in (found.values, found.errors))
         self.parameters = {role: _part(found.values, role) for role in ("frailty", "baseline")}
         self.parameter_errors = {role: _part(found.errors, role) for role in ("frailty", "baseline")}
@@ -86,6 +78,10 @@ class Fit:
     @property
     def status(self) -> str:
         return "no convergence" if not self.converged else "on the boundary" if self.on_boundary else "converged"
+
+    def require_convergence(self) -> None:
+        if not self.converged:
+            raise NotReachedError(self.notes[0])
 
     def _warnings(self) -> Iterable[str]:
         own, strength = self.parameters["frailty"], self.estimate.strength
@@ -114,8 +110,7 @@ class Fit:
     @cached_property
     def model(self) -> Model:
         """With every covariate at 0 or at its reference level; `hr` gives the others."""
-        if not self.converged:
-            raise NotReachedError(self.notes[0])
+        self.require_convergence()
         if self.baseline:
             return Model(self.frailty, self.baseline)
         return StepModel(self.frailty, self.estimate.times, self.estimate.cumulative, float(self.sample.stop.max()))
@@ -154,9 +149,13 @@ class Fit:
         """The profile-likelihood interval of the law's variance, sigma2 or index, whichever it is written in."""
         interval = self.estimate.interval
         ends = self._or_note("profile interval", lambda: interval(self.level)) if interval else None
-        if ends and (math.isinf(ends[1]) or (self.estimate.strength == "index" and ends[0] == 0)):
+        if ends and self.is_open(ends):
             self.notes.append("the profile interval is shown as open, since no end was found within the search's reach")
         return ends
+
+    def is_open(self, ends: tuple[float, float]) -> bool:
+        """Whether a profile interval ran to the end of the search."""
+        return math.isinf(ends[1]) or (self.estimate.strength == "index" and ends[0] == 0)
 
     @cached_property
     def variance_ci(self) -> tuple[float, float] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, quoted, unknown
+from frailty_sym.core.errors import InputError, Notify, quoted, unheard, unknown
 from frailty_sym.core.files import read_text, reading
 from frailty_sym.parse import keys
 from frailty_sym.parse.drafts import Draft, drafts, read_pairs
@@ -27,8 +27,6 @@ _TABLES = ("claim", "case")
 # tomllib's time and memory grow as the square of a key's parts.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _LONG_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}){{{limits.FORMULA_NESTING}}}")
-
-Notify = Callable[[str], None]  # Is told of whatever was passed over.
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,7 @@ class Record:
         return dict(self.fields)
 
 
-def _unheard(notice: str) -> None:
-    pass
-
-
-def read_records(file: str | Path, notify: Notify = _unheard) -> list[Record]:
+def read_records(file: str | Path, notify: Notify = unheard) -> list[Record]:
     with reading(file) as path:
         suffix = path.suffix.lower()
         if suffix == ".toml":
@@ -61,7 +55,7 @@ def read_records(file: str | Path, notify: Notify = _unheard) -> list[Record]:
         raise InputError("its name must end in .toml, .jsonl, .csv, .tsv or .xlsx; save it as one of these")
 
 
-def make_records(given: Iterable[Mapping[str, Any]], notify: Notify = _unheard) -> list[Record]:
+def make_records(given: Iterable[Mapping[str, Any]], notify: Notify = unheard) -> list[Record]:
     """From dictionaries with the keys that a file would have."""
     found: list[Draft] = []
     for number, each in enumerate(given, 1):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, quoted, unknown
+from frailty_sym.core.errors import InputError, Notify, quoted, unknown
 from frailty_sym.parse import keys
 from frailty_sym.parse.drafts import Draft, drafts, read_pairs
 from frailty_sym.parse.number_formats import displayed
@@ -21,7 +21,7 @@ _PRINTED = ("printed", *keys.PRINTED_QUANTITIES)
 _NOT_INPUTS = {*_PRINTED, *keys.WORDS, *keys.OF_FORMULAS} - {"frailty", "baseline"}
 
 
-def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
+def sheet_drafts(path: Path, notify: Notify) -> Iterator[Draft]:
     columns = (*keys.KNOWN, *keys.PRINTED_QUANTITIES)
     for table in read_tables(path, columns, notify, lenient=True, choices={"quantity": columns}, most=limits.RECORDS):
         shared = read_pairs("the top of the sheet", _settings(table, notify))
@@ -50,7 +50,7 @@ def sheet_drafts(path: Path, notify: Callable[[str], None]) -> Iterator[Draft]:
             yield from (replace(draft, above=above) for draft in drafts(table.place(index), pairs, shared))
 
 
-def _notice_gaps(table: Table, names: list[str], notify: Callable[[str], None]) -> None:
+def _notice_gaps(table: Table, names: list[str], notify: Notify) -> None:
     """Printed tables leave a cell empty to mean "as above". Here it takes a default, which would pass unseen."""
     quantities = [row[names.index("quantity")] if "quantity" in names else "" for row in table.rows]
     for column in (at for at, name in enumerate(names) if name in keys.WITH_DEFAULTS):
@@ -80,7 +80,7 @@ def _value(key: str, cell: str, table: Table) -> str:
     return with_point(str(cell), table.decimal_marks)
 
 
-def _settings(table: Table, notify: Callable[[str], None]) -> Iterator[tuple[str, str]]:
+def _settings(table: Table, notify: Notify) -> Iterator[tuple[str, str]]:
     """`hr = 0.6` in one cell, or the name in one cell and the value in the next. Anything else is a title."""
     for number, row in table.above:
         place, (first, *rest) = row_place(table.sheet, number), filter(None, row)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, quoted
+from frailty_sym.core.errors import InputError, Notify, quoted
 from frailty_sym.core.files import read_text
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
@@ -112,7 +112,7 @@ def row_place(sheet: str, number: int) -> str:
 def read_tables(
     path: Path,
     names: Iterable[str],
-    notify: Callable[[str], None],
+    notify: Notify,
     lenient: bool = False,
     choices: Names | None = None,
     most: int | None = None,

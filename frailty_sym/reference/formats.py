@@ -8,15 +8,15 @@ import json
 import math
 import re
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, quoted
+from frailty_sym.core.errors import InputError, Notify, quoted, unheard
 from frailty_sym.core.evidence import Evidence
-from frailty_sym.core.files import form_of, read_text, reading, write_file
+from frailty_sym.core.files import as_bytes, form_of, read_text, reading, write_file
 from frailty_sym.parse.tables import name_key
 from frailty_sym.reference.grid_file import one_table
 from frailty_sym.reference.table import Row, Table
@@ -107,7 +107,7 @@ def content_of(table: Table, form: str) -> bytes:
     if form == "xlsx":
         return _workbook(table)
     if form == "csv":
-        return csv_text(_lines(table, form)).encode(errors="backslashreplace")
+        return as_bytes(csv_text(_lines(table, form)))
     head = json.dumps(_provenance(table, form) | {"inputs": table.columns}, indent=1).removesuffix("\n}")
     rows = ",\n".join(f"  {json.dumps(_cells(row))}" for row in table.rows)
     return f'{head},\n "rows": [\n{rows}\n ]\n}}\n'.encode()
@@ -125,7 +125,7 @@ def json_in(path: Path) -> Any:
         raise InputError(f"it is not whole JSON ({error})") from None
 
 
-def _stored(path: Path, notify: Callable[[str], None]) -> tuple[Mapping[str, Any], list[dict[str, Any]]]:
+def _stored(path: Path, notify: Notify) -> tuple[Mapping[str, Any], list[dict[str, Any]]]:
     """The provenance and the rows, with the columns in their stored order."""
     if path.suffix.lower() == ".json":
         whole = json_in(path)
@@ -178,7 +178,7 @@ def _inputs_among(names: Collection[str]) -> list[str]:
     return inputs
 
 
-def read_table(file: str | Path, notify: Callable[[str], None] = lambda notice: None) -> Table:
+def read_table(file: str | Path, notify: Notify = unheard) -> Table:
     """A table that this or an earlier release wrote."""
     with reading(file) as path:
         head, cells = _stored(path, notify)

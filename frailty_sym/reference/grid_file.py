@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from frailty_sym.catalog.formula import entry_name
-from frailty_sym.core.errors import InputError, quoted
+from frailty_sym.core.errors import InputError, Notify, quoted
 from frailty_sym.core.files import reading
 from frailty_sym.parse.tables import Table, read_tables
 from frailty_sym.reference.grid import check_size
@@ -16,7 +16,7 @@ from frailty_sym.reference.subject import Point, Subject, read_number
 _NUMERIC = re.compile(r"[~+−-]?[.,]?[0-9]")
 
 
-def one_table(path: Path, names: Iterable[str], notify: Callable[[str], None]) -> Table:
+def one_table(path: Path, names: Iterable[str], notify: Notify) -> Table:
     """Call it within `core.files.reading`."""
     table, *others = read_tables(path, names, notify)
     if others:
@@ -44,9 +44,7 @@ def points_in(table: Table, subject: Subject, columns: Mapping[str, int]) -> lis
     return points
 
 
-def input_columns(
-    table: Table, subject: Subject, others: Iterable[str], notify: Callable[[str], None]
-) -> dict[str, int]:
+def input_columns(table: Table, subject: Subject, others: Iterable[str], notify: Notify) -> dict[str, int]:
     """By our spelling of each name, whose case does not matter where that leaves no doubt."""
     by_case: dict[str, list[str]] = {}
     for name in subject.parameters:
@@ -63,7 +61,7 @@ def input_columns(
 
 
 def read_grid_file(
-    file: str | Path, subject_for: Callable[[Sequence[str]], Subject], notify: Callable[[str], None]
+    file: str | Path, subject_for: Callable[[Sequence[str]], Subject], notify: Notify
 ) -> tuple[Subject, list[Point]]:
     with reading(file) as path:
         names = [entry_name(name, 0) if own.is_list else name for name, own in subject_for(()).parameters.items()]

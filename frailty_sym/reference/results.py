@@ -11,13 +11,14 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal, localcontext
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from frailty_sym.catalog.registry import parameter_key
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, NotReachedError, quoted
+from frailty_sym.core.errors import InputError, Notify, NotReachedError, quoted
+from frailty_sym.core.exact import as_decimal
 from frailty_sym.core.files import reading
 from frailty_sym.parse import tables
 from frailty_sym.reference.formats import PROVENANCE, csv_text, json_in
@@ -27,7 +28,6 @@ from frailty_sym.reference.subject import Part, read_subject
 from frailty_sym.reference.table import DEFAULT_DIGITS, Progress, Table, assemble, rows_for
 
 Results = dict[str, str]  # By id: a number, or whatever stood in its place.
-Notify = Callable[[str], None]
 
 _SAME_INPUT = 1e-5  # A program may echo its inputs with few digits.
 
@@ -36,8 +36,7 @@ def _text(result: object) -> str:
     if getattr(result, "size", None) == 1 and hasattr(result, "item"):
         result = result.item()
     if isinstance(result, numbers.Rational) and not isinstance(result, int):
-        with localcontext(prec=limits.DIGITS):
-            result = Decimal(int(result.numerator)) / int(result.denominator)
+        result = as_decimal(Fraction(int(result.numerator), int(result.denominator)), limits.DIGITS)
     return str(result)
 
 
@@ -102,7 +101,7 @@ def from_file(table: Table, file: str | Path, notify: Notify) -> Results:
         return _from_path(table, path, notify)
 
 
-def _keywords(table: Table, function: Callable[..., object], given: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+def _keywords(function: Callable[..., object], given: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     """Our name for each of the function's parameters. It need not take an input that never varies."""
     try:
         own = inspect.signature(function).parameters.values()
@@ -129,7 +128,7 @@ def from_function(table: Table, function: Callable[..., object]) -> Results:
         subject.gathered({name: round(float(x)) if name in whole else float(x) for name, x in row.inputs.items()})
         for row in table.rows
     ]
-    names, results = _keywords(table, function, given), {}
+    names, results = _keywords(function, given), {}
     for row, inputs in zip(table.rows, given, strict=True):
         try:
             results[row.id] = _text(function(**{theirs: inputs[ours] for theirs, ours in names.items()}))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,7 +13,7 @@ from frailty_sym.catalog.formula import LEVELS, entry_name, input_names
 from frailty_sym.catalog.quantities import Needs, Quantity
 from frailty_sym.catalog.registry import Role, find_family, find_quantity, parameter_key
 from frailty_sym.core.errors import InputError, unknown
-from frailty_sym.core.exact import write_scalar
+from frailty_sym.core.exact import as_decimal, write_scalar
 from frailty_sym.core.model_text import read_model_text
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.model.case import Case, pose
@@ -120,11 +119,7 @@ def read_number(name: str, parameter: Parameter, given: object) -> Number:
 def write_number(number: Number) -> str:
     """Always a decimal, so that any reader takes it for a number."""
     text = write_scalar(number)
-    if "/" not in text:
-        return text
-    with localcontext(prec=_FRACTION_DIGITS):
-        top, bottom = number.as_integer_ratio()
-        return str(Decimal(top) / bottom).lower()
+    return str(as_decimal(Fraction(number), _FRACTION_DIGITS)).lower() if "/" in text else text
 
 
 def _part(role: Role, given: Part, columns: Collection[str]) -> Component | None:

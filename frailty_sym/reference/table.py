@@ -13,7 +13,7 @@ from typing import Any
 
 from frailty_sym.core import limits
 from frailty_sym.core.cores import CORES, shared_map
-from frailty_sym.core.errors import InputError
+from frailty_sym.core.errors import InputError, Notify, unheard
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.model.evaluate import check_effort
 from frailty_sym.reference.grid import Grid, make_grid
@@ -144,7 +144,7 @@ def table(
     seconds: float = limits.DEFAULT_SECONDS,
     jobs: int | None = None,
     progress: Progress | None = None,
-    notify: Callable[[str], None] = lambda notice: None,
+    notify: Notify = unheard,
     **inputs: Any,
 ) -> Table:
     """Certified values of a quantity: `table("laplace", "gamma")`, or `table("laplace", "gamma", u=[1, 2])`.
@@ -165,7 +165,7 @@ def make_table(
     seconds: float = limits.DEFAULT_SECONDS,
     jobs: int | None = None,
     progress: Progress | None = None,
-    notify: Callable[[str], None] = lambda notice: None,
+    notify: Notify = unheard,
 ) -> Table:
     check_effort(digits, seconds)
     inputs = {name: list(given) if isinstance(given, Iterator) else given for name, given in inputs.items()}

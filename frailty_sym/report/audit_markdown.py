@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from frailty_sym.core.finding import Finding, Verdict
 from frailty_sym.report.documents.markdown import escaped
-from frailty_sym.report.findings import code_lines, details, grouped, headline, summary
+from frailty_sym.report.findings import details, grouped, headline, summary
+from frailty_sym.report.plain import code_lines
 
 
 def _ticks(text: str, least: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from frailty_sym.core import limits
-from frailty_sym.core.errors import InputError, quoted
+from frailty_sym.core.errors import InputError, Notify, quoted, unheard
 from frailty_sym.model.evaluate import check_seconds
 from frailty_sym.reference import results as collect
 from frailty_sym.reference.comparison import DEFAULT_TOLERANCE, compare
@@ -34,7 +34,7 @@ def conform(
     command: str | Sequence[str] | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     seconds: float = limits.DEFAULT_SECONDS,
-    notify: collect.Notify = lambda notice: None,
+    notify: Notify = unheard,
 ) -> Conformance:
     """Holds a program's results against a table, or against the file of one.
 
@@ -72,7 +72,7 @@ def conform_output(
 ) -> Conformance:
     """Judges a file that has a column for each input and one named value. `inputs` gives any that it lacks."""
     check_tolerance(tolerance)
-    return judge(*collect.with_own_inputs(file, quantity, frailty, baseline, inputs, lambda notice: None), tolerance)
+    return judge(*collect.with_own_inputs(file, quantity, frailty, baseline, inputs, unheard), tolerance)
 
 
 def assert_conforms(

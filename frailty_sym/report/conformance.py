@@ -18,7 +18,7 @@ from frailty_sym.reference.causes import causes_of
 from frailty_sym.reference.comparison import Comparison
 from frailty_sym.reference.summary import Summary, by_region
 from frailty_sym.reference.table import Table
-from frailty_sym.report.plain import printable
+from frailty_sym.report.plain import aligned, printable, tally
 
 FORMS = ("html", "json")
 
@@ -101,7 +101,7 @@ class Conformance:
                 f"Undecided: {undecided} of {count} values need a table with more digits, or are too ill-conditioned."
             )
         problems = [each.problem for each in self.failures if each.problem]
-        detail = ", ".join(f"{problems.count(kind)} {kind}" for kind in dict.fromkeys(problems))
+        detail = tally(problems, dict.fromkeys(problems))
         return f"Fails: {len(self.failures)} of {count} values are out of tolerance{f' ({detail})' if detail else ''}."
 
     @property
@@ -118,11 +118,8 @@ class Conformance:
         above = ["", "", "", "digits", "", "ULPs", "", "ULPs/cond"]
         below = ["region", "rows", "failed", "worst", "typical", "worst", "typical", "worst"]
         grid = [above, below, *([printable(cell) for cell in cells_of(each)] for each in self.regions.values())]
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        lines = [self.title, self.headline, self.rule, ""]
-        lines += ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in grid]
+        lines = [self.title, self.headline, self.rule, "", *aligned(grid), ""]
         bad = [each for each in self.regions.values() if each.failed or each.undecided]
-        lines.append("")
         for each in bad or [max(self.regions.values(), key=lambda each: each.worst.scaled_error)]:
             lines += [f"Worst, {each.region}: {place_of(each.worst)}", f"  {outcome_of(each.worst)}"]
         for kind in dict.fromkeys(each.problem for each in self.failures if each.problem):

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Finding, Verdict
-from frailty_sym.report.plain import printable
+from frailty_sym.report.plain import code_lines, printable, tally
 
 # The order in which reports give them.
 ORDER = (Verdict.INCONSISTENT, Verdict.UNREADABLE, Verdict.UNDECIDED, Verdict.CONSISTENT)
@@ -26,8 +25,7 @@ class Detail(NamedTuple):
 
 
 def headline(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.verdict for finding in findings)
-    listed = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    listed = tally((finding.verdict for finding in findings), Verdict)
     return f"{len(findings)} claim{'s' * (len(findings) != 1)}: {listed}"
 
 
@@ -63,11 +61,6 @@ def details(finding: Finding, typeset: bool = False) -> list[Detail]:
         *(Detail("remark", remark) for remark in finding.remarks),
     ]
     return [detail for detail in found if detail.text or (typeset and detail.latex)]
-
-
-def code_lines(text: str) -> list[str]:
-    """A tab becomes one space, so that a mark stays under its place."""
-    return [printable(line.removesuffix("\r").replace("\t", " ")) for line in text.split("\n")]
 
 
 def summary(finding: Finding) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.fit.result import Compared, Fit
 from frailty_sym.fit.sample import read_sample
-from frailty_sym.report.plain import printable
+from frailty_sym.report.plain import aligned, printable
 
 _EXTREMES = 5
 
@@ -106,11 +106,8 @@ def _span(ends: Sequence[float] | None) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
-    cells = [list(map(_text, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     yield ""
-    for first, *rest in cells:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+    yield from aligned([list(map(_text, row)) for row in (header, *rows)])
 
 
 def _exp(value: float) -> float:

@@ -7,24 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from frailty_sym.core.errors import NotReachedError
-from frailty_sym.core.files import check_output
 from frailty_sym.fit.result import Fit
 from frailty_sym.report.plain import printable
-from frailty_sym.report.plots import Plot, output_format
+from frailty_sym.report.plots import BLUE, GREY, VERMILION, Plot, output_format
 
-_BLUE, _VERMILION, _GREY = "#0072B2", "#D55E00", "#595959"
 _MOST_NAMED, _LONGEST_NAME = 50, 24
 
 
-def check_plot(file: str | Path, inputs: Sequence[str | Path]) -> None:
-    output_format(file)
-    check_output(file, inputs)
-
-
 def plot_frailties(fit: Fit, file: str | Path | None, inputs: Sequence[str | Path]) -> Plot:
-    if not fit.converged:
-        raise NotReachedError(fit.notes[0])
+    fit.require_convergence()
     clusters = sorted((each for each in fit.clusters if each.expected > 0), key=lambda each: each.frailty)
     rank, few = np.arange(1, len(clusters) + 1), len(clusters) <= _MOST_NAMED
     frailty, sd = np.array([(each.frailty, each.sd or 0) for each in clusters]).T
@@ -32,17 +23,17 @@ def plot_frailties(fit: Fit, file: str | Path | None, inputs: Sequence[str | Pat
     top, size = 1.08 * min(max(crude.max(), (frailty + sd).max()), 2 * (frailty + sd).max()), 5.5 if few else 2.5
     figure = Plot(figsize=(8, 4.8))
     axes = figure.add_subplot()
-    axes.axhline(1, color=_GREY, linestyle=(0, (2, 3)), linewidth=1)
-    axes.vlines(rank, np.maximum(frailty - sd, 0), frailty + sd, color=_BLUE, linewidth=1, alpha=0.4)
+    axes.axhline(1, color=GREY, linestyle=(0, (2, 3)), linewidth=1)
+    axes.vlines(rank, np.maximum(frailty - sd, 0), frailty + sd, color=BLUE, linewidth=1, alpha=0.4)
     label = "posterior mean, ± 1 SD" if fit.estimate.modes is None else "penalised estimate"
-    axes.plot(rank, frailty, "D", color=_BLUE, ms=size, label=label, zorder=3)
+    axes.plot(rank, frailty, "D", color=BLUE, ms=size, label=label, zorder=3)
     for shown, marker, label in (
         (crude <= top, "o", "observed/expected"),
         (crude > top, "^", "the same, off the scale"),
     ):
         if shown.any():
             heights = np.minimum(crude[shown], top)
-            axes.plot(rank[shown], heights, marker, color=_VERMILION, mfc="white", ms=size, label=label, clip_on=False)
+            axes.plot(rank[shown], heights, marker, color=VERMILION, mfc="white", ms=size, label=label, clip_on=False)
     if few:
         names = [printable(each.name)[:_LONGEST_NAME] for each in clusters]
         axes.set_xticks(rank, names, rotation=90, fontsize=8, parse_math=False)
@@ -54,6 +45,6 @@ def plot_frailties(fit: Fit, file: str | Path | None, inputs: Sequence[str | Pat
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="upper left", frameon=False)
     if file is not None:
-        check_plot(file, inputs)
+        output_format(file, inputs)
         figure.save(file)
     return figure

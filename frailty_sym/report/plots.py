@@ -23,8 +23,9 @@ from frailty_sym.model.charts.chart import Chart, Line, Shifts
 from frailty_sym.model.model import Model
 
 # Okabe and Ito's colours. No two curves differ by colour alone.
-_BLUE, _VERMILION, _GREEN, _PURPLE, _ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
-_COLOURS, _GREY = (_BLUE, _VERMILION, _GREEN, _PURPLE, _ORANGE), "#595959"
+BLUE, VERMILION, GREY = "#0072B2", "#D55E00", "#595959"
+_GREEN, _PURPLE, _ORANGE = "#009E73", "#CC79A7", "#E69F00"
+_COLOURS = (BLUE, VERMILION, _GREEN, _PURPLE, _ORANGE)
 _DASHES = ((0, (5, 2)), (0, (6, 1.5, 1, 1.5)), (0, (1, 1.3)), (0, (10, 2)), (0, (4, 1.3, 1, 1.3, 1, 1.3)))
 
 _ROW = 0.052  # The height of a row of text, as a share of the axes.
@@ -34,10 +35,10 @@ _MOST_NUMBERED = 12
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def output_format(file: str | Path) -> str:
+def output_format(file: str | Path, inputs: Sequence[str | Path] = ()) -> str:
     """Also refuses a file that could not be written."""
     suffix = form_of(file, list(_METADATA))
-    check_output(file)
+    check_output(file, inputs)
     return suffix
 
 
@@ -93,7 +94,7 @@ def draw(chart: Chart) -> Plot:
 def _frame(axes: Axes, chart: Chart) -> None:
     model = textwrap.fill(chart.model, 100, max_lines=2, placeholder=" ...")
     axes.set_title(chart.title, loc="left", fontsize=13, fontweight="bold", pad=27 + 11 * model.count("\n"))
-    axes.text(0, 1.04, model, transform=axes.transAxes, va="bottom", fontsize=9, color=_GREY, parse_math=False)
+    axes.text(0, 1.04, model, transform=axes.transAxes, va="bottom", fontsize=9, color=GREY, parse_math=False)
     axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_range, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
@@ -111,7 +112,7 @@ def _styles(lines: Sequence[Line]) -> Iterator[dict[str, Any]]:
         if line.role == "main":
             yield {"color": "black", "linestyle": next(mains), "linewidth": 2.4}
         elif line.role == "guide":
-            yield {"color": _GREY, "linestyle": (0, (2, 3)), "linewidth": 1.1}
+            yield {"color": GREY, "linestyle": (0, (2, 3)), "linewidth": 1.1}
         elif line.role == "steps":
             yield {"color": next(others)[0], "drawstyle": "steps-post", "linewidth": 1.3, "zorder": 3}
         else:
@@ -149,13 +150,13 @@ def _label_ends(axes: Axes, lines: Sequence[Line], colours: Sequence[str]) -> No
 
 
 def _shifts(axes: Axes, shifts: Shifts) -> None:
-    axes.vlines(shifts.x, shifts.before, shifts.after, color=_GREY, linewidth=1)
-    axes.plot(shifts.x, shifts.before, "o", color=_VERMILION, markerfacecolor="white", ms=8, label=shifts.labels[0])
-    axes.plot(shifts.x, shifts.after, "D", color=_BLUE, ms=5.5, label=shifts.labels[1])
+    axes.vlines(shifts.x, shifts.before, shifts.after, color=GREY, linewidth=1)
+    axes.plot(shifts.x, shifts.before, "o", color=VERMILION, markerfacecolor="white", ms=8, label=shifts.labels[0])
+    axes.plot(shifts.x, shifts.after, "D", color=BLUE, ms=5.5, label=shifts.labels[1])
     axes.legend(handles=axes.lines[-2:], loc="upper center", ncols=2, frameon=False, fontsize=10)
     if shifts.x.size <= _MOST_NUMBERED:
         text: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center", "fontsize": 8.5}
         for x, before, after in zip(shifts.x, shifts.before, shifts.after, strict=True):
             away = 11 if before >= after else -11
-            axes.annotate(f"{before:.3g}", (x, before), (0, away), color=_VERMILION, **text)
-            axes.annotate(f"{after:.3g}", (x, after), (0, -away), color=_BLUE, **text)
+            axes.annotate(f"{before:.3g}", (x, before), (0, away), color=VERMILION, **text)
+            axes.annotate(f"{after:.3g}", (x, after), (0, -away), color=BLUE, **text)

@@ -17,6 +17,7 @@ from frailty_sym.audit.formulas.setting import Setting
 from frailty_sym.audit.formulas.space import Axis, Point, on_branches, ordinary, remote, rounder, switches
 from frailty_sym.core.errors import InputError, NotReachedError
 from frailty_sym.core.evidence import Evidence, weakest
+from frailty_sym.core.value import without_trailing_zeros
 from frailty_sym.engines.balls.functions import NAN, is_infinite
 from frailty_sym.engines.balls.plain import Enclosure, enclose
 from frailty_sym.engines.balls.rounding import BITS_PER_DIGIT
@@ -256,5 +257,4 @@ def _written(ball: Any, digits: int) -> str:
         return "inf" if ball > 0 else "-inf"
     if ball.contains(0):
         return "0" if ball.is_zero() else str(ball.str(3))
-    mantissa, mark, power = str(ball.str(digits, radius=False)).partition("e")
-    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + mark + power
+    return without_trailing_zeros(ball.str(digits, radius=False))

@@ -7,13 +7,12 @@ import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Context, Decimal
 from fractions import Fraction
 
 import sympy as sp
 
 from frailty_sym.core.errors import NotReachedError
-from frailty_sym.core.exact import write_scalar
+from frailty_sym.core.exact import as_decimal, write_scalar
 from frailty_sym.core.parameter import Parameter
 from frailty_sym.engines.balls.plain import enclose
 
@@ -27,8 +26,7 @@ _MOST_BRANCH_POINTS = 400
 
 
 def to_digits(x: Fraction | float, digits: int) -> Fraction:
-    exact = Fraction(x)
-    return Fraction(Context(prec=digits).divide(Decimal(exact.numerator), Decimal(exact.denominator)))
+    return Fraction(as_decimal(Fraction(x), digits))
 
 
 @dataclass(frozen=True)
@@ -190,11 +188,9 @@ def on_branches(expr: sp.Expr, axes: Sequence[Axis], base: Point, fixed: Point) 
 
 def rounder(axis: Axis, x: Fraction) -> list[Fraction]:
     """Simpler values to put in the place of x, the simplest first."""
-    plain = (0, 1, 2, 3, 4, 5) if axis.whole else ("1", "2", "1/2", "3", "-1", "1/4", "5", "1/10", "10")
+    plain = (1, 2, 3, 4, 5, 0) if axis.whole else ("1", "2", "1/2", "3", "-1", "1/4", "5", "1/10", "10")
     order = [Fraction(each) for each in plain]
-    if axis.whole:
-        order = order[1:] + order[:1]
-    elif x:
+    if x and not axis.whole:
         size = Fraction(10) ** round(math.log10(abs(x.numerator)) - math.log10(x.denominator))
         order += [size if x > 0 else -size, *(to_digits(x, digits) for digits in (1, 2, 3, 6))]
     return list(itertools.takewhile(lambda each: each != x, filter(axis.holds, dict.fromkeys(order))))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from frailty_sym.core.evidence import Evidence
 from frailty_sym.core.finding import Verdict
 from frailty_sym.derive.verify import Row
+from frailty_sym.report.plain import tally
 
 WIDTH = 100
 _RESULT = 42
@@ -45,8 +45,6 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def summary(rows: Sequence[Row]) -> str:
-    verdicts = Counter(row.verdict for row in rows)
-    if verdicts[Verdict.CONSISTENT] < len(rows):
-        return f"{len(rows)} results: " + ", ".join(f"{verdicts[each]} {each}" for each in Verdict if verdicts[each])
-    kinds = Counter(row.evidence for row in rows)
-    return f"All {len(rows)} results agree: " + ", ".join(f"{kinds[each]} {each}" for each in Evidence if kinds[each])
+    if any(row.verdict is not Verdict.CONSISTENT for row in rows):
+        return f"{len(rows)} results: {tally((row.verdict for row in rows), Verdict)}"
+    return f"All {len(rows)} results agree: {tally((row.evidence for row in rows), Evidence)}"
