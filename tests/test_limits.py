@@ -14,7 +14,6 @@ import frailty_sym as fs
 from frailty_sym.core import limits
 from frailty_sym.parse.formulas import LANGUAGES
 from frailty_sym.parse.records import read_records
-from frailty_sym.quadrature.run import MAX_DIGITS
 
 PAST = {
     "tower": "9**9**9**9",
@@ -220,7 +219,11 @@ def test_the_reference_states_each_limit():
         values = [int(digits.replace(",", "")) * (10**6 if unit else 1) for digits, unit in found]
         stated.update(zip(re.findall(r"\w+", names), values, strict=True))
     assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
-    assert f"at most {MAX_DIGITS} digits" in page
+
+
+def test_the_mpmath_check_takes_as_many_digits_as_it_says(cli):
+    assert cli("eval", "kendall_tau", "--frailty", "none", "--check", "--digits", 300).status == 0
+    assert "to 300" in refusal(cli, "eval kendall_tau --frailty none --check --digits 301")
 
 
 def test_a_python_number_has_a_limit_too():

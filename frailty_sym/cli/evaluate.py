@@ -50,7 +50,7 @@ def command(
     if in_float and digits is not None:
         raise InputError("--float and --digits choose different engines; keep one")
     digits = DEFAULT_DIGITS if digits is None else digits
-    evaluate.check_effort(digits, time_limit)
+    evaluate.check_effort(digits, time_limit, by_quadrature=check)
     fields = options.read_fields(arguments, quantity=quantity, frailty=frailty, baseline=baseline)
     if bool(fields) == bool(cases):
         raise InputError("give either a quantity with its model and arguments, or --cases FILE")

@@ -1,6 +1,7 @@
 """Every stated limit on input. Past one, the answer is a quick refusal."""
 
 DIGITS = 10_000
+QUADRATURE_DIGITS = 300
 NUMBER_LENGTH = 4_000
 DECIMAL_EXPONENT = 4_000
 NUMBER_BITS = 200_000  # Of a Python integer, or either part of a fraction.

@@ -24,9 +24,10 @@ from frailty_sym.model.case import Case
 from frailty_sym.model.inputs import Input, is_array
 
 
-def check_effort(digits: object, seconds: object = limits.DEFAULT_SECONDS) -> None:
-    if isinstance(digits, bool) or not hasattr(digits, "__index__") or not 1 <= digits.__index__() <= limits.DIGITS:
-        raise InputError(f"digits is {quoted(digits)}; it must be a whole number from 1 to {limits.DIGITS}")
+def check_effort(digits: object, seconds: object = limits.DEFAULT_SECONDS, by_quadrature: bool = False) -> None:
+    most = limits.QUADRATURE_DIGITS if by_quadrature else limits.DIGITS
+    if isinstance(digits, bool) or not hasattr(digits, "__index__") or not 1 <= digits.__index__() <= most:
+        raise InputError(f"digits is {quoted(digits)}; it must be a whole number from 1 to {most}")
     check_seconds(seconds)
 
 

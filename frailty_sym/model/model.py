@@ -45,7 +45,7 @@ class Model(View):
         """Estimates by mpmath, from densities and definitions. They share no formula with the other engines."""
         from frailty_sym.model.check import estimate
 
-        evaluate.check_effort(digits)
+        evaluate.check_effort(digits, by_quadrature=True)
         return self._pointwise(partial(estimate, digits=digits))
 
     def symbolic(self) -> View:

@@ -14,7 +14,6 @@ from frailty_sym.core.errors import NotReachedError
 
 Real: TypeAlias = Any  # every mpmath context has an mpf class of its own
 
-MAX_DIGITS = 300
 MAX_EXTRA_BITS = 4096
 MAX_WORK = 8_000_000  # in nodes of the trapezoid rule at 20 digits
 MAX_PASSES = 12
@@ -149,8 +148,6 @@ def _limited(bits: int) -> int:
 
 def converge(compute: Callable[[Run], Real], digits: int) -> Estimate:
     """Repeat `compute` until two passes agree. Every rule's nodes depend on the tolerance, so their errors differ."""
-    if not 1 <= digits <= MAX_DIGITS:
-        raise not_reached(f"it gives 1 to {MAX_DIGITS} digits; ask for a number in that range")
     run = Run()
     ctx = run.ctx
     wanted = digits * 10 // 3 + 4
