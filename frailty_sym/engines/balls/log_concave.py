@@ -6,11 +6,11 @@ docs/baselines.md gives the argument for each bound.
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import lru_cache, reduce
 
-from flint import acb, arb
+from flint import acb, arb, ctx
 
-from frailty_sym.engines.balls.functions import NAN, Ball, ball, exprel, is_wide, log, log1prel
+from frailty_sym.engines.balls.functions import NAN, Ball, Key, ball, exprel, is_wide, key_of, log, log1prel
 
 
 def ends(x: arb) -> tuple[arb, ...]:
@@ -42,8 +42,9 @@ class LogConcave:
 
     def _at_point(self, p: arb, w: arb) -> tuple[arb, arb]:
         """The cumulative hazard and the hazard."""
-        if not (p.is_finite() and w.is_finite()):
-            return NAN, NAN
+        return _at_point(self, key_of(p), key_of(w), ctx.prec) if p.is_finite() and w.is_finite() else (NAN, NAN)
+
+    def from_tail(self, p: arb, w: arb) -> tuple[arb, arb]:
         (upper, ratio), log_density = self.tail(p, w), self.log_density(p, w)
         if upper:
             return -log_density - ratio.log(), 1 / ratio
@@ -118,3 +119,9 @@ class LogConcave:
             if error < 0.9:
                 return change_in_log_density + (hazard / typical).log() + log_near_one(error)
         return log_near_one(reach)
+
+
+@lru_cache(maxsize=8192)
+def _at_point(law: LogConcave, p: Key, w: Key, bits: int) -> tuple[arb, arb]:
+    """The areas in a gain or a ratio ask at the same nodes."""
+    return law.from_tail(arb(*p), arb(*w))
