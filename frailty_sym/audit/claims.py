@@ -10,7 +10,6 @@ from typing import Any
 from frailty_sym.audit.gaps import on_both_readings
 from frailty_sym.audit.intervals import at_part, judge_parts
 from frailty_sym.audit.numbers import judge_number
-from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, NotReachedError, quoted, unknown
 from frailty_sym.core.finding import Finding, Verdict
 from frailty_sym.parse import keys
@@ -18,9 +17,7 @@ from frailty_sym.parse.estimates import printed_parts
 from frailty_sym.parse.records import Record
 
 
-def findings_of(
-    record: Record, seconds: float = limits.CLAIM_SECONDS, folder: Path = Path(), with_curves: bool = False
-) -> list[Finding]:
+def findings_of(record: Record, seconds: float, folder: Path, with_curves: bool) -> list[Finding]:
     """One finding, or three for an estimate with its interval. `folder` is where workbooks are looked for."""
 
     def judge(name: str, fields: Mapping[str, Any]) -> Finding:

@@ -15,21 +15,15 @@ from typing import Any
 import sympy as sp
 
 from frailty_sym.catalog.nodes import Solution
+from frailty_sym.derive.identities import IN_OTHER_TERMS
 from frailty_sym.derive.scope import Scope
 
 # Past these sizes a step could take minutes, so it is left unproved.
 _MOST_OPERATIONS, _MOST_EXPANDED, _MOST_FACTORED = 330, 1500, 40
 
 _NOT_FINITE = (sp.oo, -sp.oo, sp.zoo, sp.nan)
-_REWRITES: dict[type, Any] = {
-    sp.sinh: lambda x: (sp.exp(x) - sp.exp(-x)) / 2,
-    sp.cosh: lambda x: (sp.exp(x) + sp.exp(-x)) / 2,
-    sp.tanh: lambda x: (sp.exp(2 * x) - 1) / (sp.exp(2 * x) + 1),
-    sp.erfc: lambda x: 1 - sp.erf(x),
-    sp.erfcinv: lambda x: sp.erfinv(1 - x),
+_REWRITES: dict[type, Any] = IN_OTHER_TERMS | {
     sp.loggamma: lambda x: sp.log(sp.gamma(x)),
-    sp.factorial: lambda n: sp.gamma(n + 1),
-    sp.RisingFactorial: lambda x, n: sp.gamma(x + n) / sp.gamma(x),
     sp.expint: lambda n, x: (sp.exp(-x) - x * sp.expint(n - 1, x)) / (n - 1) if n.is_Integer and n > 1 else None,
     sp.uppergamma: lambda a, x: sp.gamma(a) - sp.lowergamma(a, x) if a.is_positive else None,
 }
@@ -171,7 +165,7 @@ class _Field:
         """The original symbols on which the unknowns and symbols in the expressions depend."""
         return {inner for expr in exprs for each in expr.free_symbols for inner in self.depends.get(each, {each})}
 
-    def _new(self, symbols: set[sp.Symbol], positive: bool | None = None) -> sp.Dummy:
+    def _new(self, symbols: set[sp.Symbol], positive: bool | None) -> sp.Dummy:
         unknown = sp.Dummy(positive=True) if positive else sp.Dummy(real=True)
         self.depends[unknown] = symbols
         return unknown

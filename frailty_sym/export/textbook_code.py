@@ -75,6 +75,11 @@ LANGUAGES = {
 }
 
 
+def ordered_terms(expr: sp.Expr) -> list[sp.Expr]:
+    """1 + x and 1 - x, but x - 1."""
+    return sorted(expr.as_ordered_terms(), key=lambda term: (term.could_extract_minus_sign(), not term.is_number))
+
+
 def write_code(expr: sp.Expr, language: str) -> str:
     return _Writer(LANGUAGES[language], {str(each) for each in expr.free_symbols}).text(expr)
 
@@ -101,9 +106,7 @@ class _Writer:
         if expr.is_Symbol:
             return self.bound.get(expr, expr.name + "_" * keyword.iskeyword(expr.name)), _ATOM
         if expr.is_Add:
-            first, *rest = sorted(
-                expr.as_ordered_terms(), key=lambda term: (term.could_extract_minus_sign(), not term.is_number)
-            )
+            first, *rest = ordered_terms(expr)
             signed = (
                 f" - {self.text(-term, _PRODUCT)}" if term.as_coeff_Mul()[0] < 0 else f" + {self.text(term, _PRODUCT)}"
                 for term in rest

@@ -8,6 +8,8 @@ from typing import Any
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
+from frailty_sym.export.textbook_code import ordered_terms
+
 
 def write_latex(expr: sp.Basic, letters: Mapping[str, str] | None = None) -> str:
     """`letters` gives the LaTeX for a symbol, by its name."""
@@ -31,8 +33,7 @@ class TextbookPrinter(LatexPrinter):
     _print_Dummy = _print_Symbol
 
     def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        """1 + x and 1 - x, but x - 1."""
-        return sorted(expr.as_ordered_terms(), key=lambda term: (term.could_extract_minus_sign(), not term.is_number))
+        return ordered_terms(expr)
 
     def _print_Mul(self, expr: sp.Expr) -> str:
         # To place exp(-x), SymPy asks whether x is constant, and on the way turns its logs into vast exact powers.

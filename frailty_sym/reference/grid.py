@@ -102,7 +102,7 @@ def _left_out(subject: Subject, taken: set[str], wanted: set[str]) -> tuple[Poin
     return held, free
 
 
-def make_grid(subject: Subject, settings: Mapping[str, Any], listed: Sequence[Point] = ()) -> Grid:
+def make_grid(subject: Subject, settings: Mapping[str, Any], listed: Sequence[Point]) -> Grid:
     """Every combination of the `listed` points, the values in `settings`, and the default points for the rest."""
     subject.require(settings)
     fixed, axes, wanted = subject.fixed, {}, set()

@@ -136,7 +136,7 @@ def _part(role: Role, given: Part, columns: Collection[str]) -> Component | None
     return bind(role, family, settings)
 
 
-def read_subject(name: str, frailty: Part, baseline: Part, columns: Collection[str] = ()) -> Subject:
+def read_subject(name: str, frailty: Part, baseline: Part, columns: Collection[str]) -> Subject:
     quantity = find_quantity(name)
     curve = _part(Role.BASELINE, baseline, columns)
     if quantity.needs in (Needs.NOTHING, Needs.FRAILTY):

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
 
 from frailty_sym.audit.formulas.algebra import Algebra, StuckError, linear_parts, reduced
+from frailty_sym.derive.identities import IN_OTHER_TERMS
 
 _MOST_TERMS = 40
-_IN_OTHER_TERMS: dict[Any, Callable[..., sp.Expr]] = {
-    sp.factorial: lambda n: sp.gamma(n + 1),
-    sp.RisingFactorial: lambda x, n: sp.gamma(x + n) / sp.gamma(x),
+_REWRITES = IN_OTHER_TERMS | {
     sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
     sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
-    sp.erfc: lambda x: 1 - sp.erf(x),
-    sp.erfcinv: lambda x: sp.erfinv(1 - x),
-    sp.sinh: lambda x: (sp.exp(x) - sp.exp(-x)) / 2,
-    sp.cosh: lambda x: (sp.exp(x) + sp.exp(-x)) / 2,
-    sp.tanh: lambda x: (sp.exp(2 * x) - 1) / (sp.exp(2 * x) + 1),
 }
 _COMPARISONS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _LINE, _HALF_LINE = sp.Dummy("y", real=True), sp.Dummy("x", positive=True)
@@ -78,8 +72,8 @@ class Rules(Algebra):
             return function(*args)
         if issubclass(function, sp.UnevaluatedExpr):
             return x
-        if function in _IN_OTHER_TERMS:
-            return self.normal(_IN_OTHER_TERMS[function](*args), {})
+        if function in _REWRITES:
+            return self.normal(_REWRITES[function](*args), {})
         if function is sp.Pow:
             return self.power(args[0], reduced(x))
         if function is sp.log and len(args) == 1:
@@ -180,7 +174,7 @@ class Rules(Algebra):
         self.require_positive(count + 1)
         if not multiply and not isinstance(body, sp.log):
             raise StuckError
-        j, total = sp.Dummy("j", integer=True), sp.S.Zero
+        j = sp.Dummy("j", integer=True)
         factor = self.normal(body if multiply else body.args[0], {**values, index: j})
         above, below = reduced(factor).as_numer_denom()
         slope, offset = (reduced(each / below) for each in (above.diff(j), above.subs(j, 0)))

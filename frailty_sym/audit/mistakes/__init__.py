@@ -8,7 +8,7 @@ import sympy as sp
 
 from frailty_sym.audit.mistakes import approximations, conventions, effects, parameters, stand_ins
 from frailty_sym.audit.mistakes.size import error_size
-from frailty_sym.audit.mistakes.variants import Mistake, with_formula
+from frailty_sym.audit.mistakes.variants import Mistake, Varied, mistake, with_formula
 from frailty_sym.catalog.curve import Curve
 from frailty_sym.catalog.formula import Outline
 from frailty_sym.catalog.law import Law
@@ -28,13 +28,17 @@ def _plain_gain(law: Law, curve: Curve, t: sp.Expr, hr: sp.Expr, discount: sp.Ex
 def _listed(outline: Outline, with_effect: bool) -> tuple[Mistake, ...]:
     if outline.quantity.name == "rmst_gain" and not outline.endless:
         outline = with_formula(outline, _plain_gain)
+
+    def built(varied: Varied) -> list[Mistake]:
+        return [mistake(*each, outline) for each in varied]
+
     with locks.SYMPY:
         return (
-            *(effects.mistakes(outline) if with_effect else ()),
-            *stand_ins.mistakes(outline),
-            *parameters.mistakes(outline),
+            *(built(effects.varied(outline)) if with_effect else ()),
+            *built(stand_ins.varied(outline)),
+            *built(parameters.varied(outline)),
             *conventions.mistakes(outline),
-            *approximations.mistakes(outline),
+            *built(approximations.varied(outline)),
         )
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
 import sympy as sp
 
-from frailty_sym.audit.mistakes.variants import Mistake, averages_survival, kind, mistake, with_formula, with_law
+from frailty_sym.audit.mistakes.variants import Varied, averages_survival, kind, with_formula, with_law
 from frailty_sym.catalog.formula import Outline
 from frailty_sym.catalog.frailties.discrete import Discrete
 from frailty_sym.catalog.frailties.lognormal import LogNormal
@@ -79,30 +78,27 @@ def _truncated_order_tau(law: Law) -> sp.Expr:
     return choose((1 - a, a > sp.S.Half), (1 - a + a * (other.kendall_tau - 1 + whole) / whole, True))
 
 
-def mistakes(outline: Outline) -> Iterator[Mistake]:
+def varied(outline: Outline) -> Varied:
     quantity, law = outline.quantity, kind(outline, Role.FRAILTY)
     if law == "pvf" and quantity.name == "kendall_tau":
-        yield mistake(
+        yield (
             "truncated-order-tau",
             "The order of the exponential integral was cut to a whole number, as in frailtyEM 1.0.1's summary.",
             with_formula(outline, _truncated_order_tau),
-            outline,
         )
     if law != "lognormal" or not (averages_survival(outline) or quantity.name in _POSTERIOR):
         return
     if quantity.needs is Needs.BASELINE_IF_GIVEN:
         return
     if quantity.needs is not Needs.BASELINE or quantity.name.startswith(("cluster", "survival")):
-        yield mistake(
+        yield (
             "laplace-approximation",
             "The lognormal average was replaced by Laplace's approximation, as in parfm.",
             with_law(outline, lambda law: _AtMode(law) if isinstance(law, LogNormal) else law),
-            outline,
         )
     for order in ORDERS:
-        yield mistake(
+        yield (
             f"{GAUSS_HERMITE}{order}",
             f"The lognormal average was replaced by a {order}-point Gauss-Hermite sum.",
             with_law(outline, partial(_gauss_hermite, order)),
-            outline,
         )

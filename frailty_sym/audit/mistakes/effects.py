@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import sympy as sp
 
-from frailty_sym.audit.mistakes.variants import Mistake, has_frailty, mistake, with_argument, with_formula
+from frailty_sym.audit.mistakes.variants import Varied, has_frailty, with_argument, with_formula
 from frailty_sym.catalog.areas import ONE, ZERO, area
 from frailty_sym.catalog.curve import Curve
 from frailty_sym.catalog.formula import Outline
@@ -55,40 +55,35 @@ _ON_MARGINAL_CURVE: dict[str, Callable[..., sp.Expr]] = {
 COMMON_ERROR = "conditional-hr-on-marginal-curve"
 
 
-def mistakes(outline: Outline) -> Iterator[Mistake]:
+def varied(outline: Outline) -> Varied:
     name = outline.quantity.name
     if has_frailty(outline) and name in _ON_MARGINAL_CURVE:
-        yield mistake(
+        yield (
             COMMON_ERROR,
             "The conditional hazard ratio was applied as a constant to the population's curve, as in S(t)^hr.",
             with_formula(outline, _ON_MARGINAL_CURVE[name]),
-            outline,
         )
     if has_frailty(outline) and name in ("marginal_hr", "marginal_hr_limit"):
-        yield mistake(
+        yield (
             "conditional-hr-as-marginal",
             "The conditional hazard ratio was given as the marginal one.",
             with_formula(outline, lambda law, curve, hr, **given: hr),
-            outline,
         )
     if has_frailty(outline) and name == "marginal_hr":
         cumulative = marginal.cumulative_hazard
-        yield mistake(
+        yield (
             "ratio-of-cumulative-hazards",
             "The population's cumulative hazards were divided, in place of its hazards.",
             with_formula(outline, lambda *model, t, hr: cumulative(*model, t, hr) / cumulative(*model, t, ONE)),
-            outline,
         )
-    yield mistake("hr-left-out", "The hazard ratio was left out.", with_argument(outline, "hr", lambda _: ONE), outline)
-    yield mistake(
+    yield "hr-left-out", "The hazard ratio was left out.", with_argument(outline, "hr", lambda _: ONE)
+    yield (
         "hr-inverted",
         "1/hr was used for hr, as when the groups are swapped or the coefficient has the other sign.",
         with_argument(outline, "hr", lambda hr: 1 / hr),
-        outline,
     )
-    yield mistake(
+    yield (
         "hr-as-coefficient",
         "The hazard ratio was taken for the coefficient, so that exp(hr) was used.",
         with_argument(outline, "hr", sp.exp),
-        outline,
     )

@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 
-from frailty_sym.audit.mistakes.variants import (
-    Mistake,
-    Values,
-    family_in,
-    kind,
-    mistake,
-    target_of,
-    with_law,
-    with_parameters,
-)
+from frailty_sym.audit.mistakes.variants import Values, Varied, family_in, kind, target_of, with_law, with_parameters
 from frailty_sym.catalog.baselines.weibull import WEIBULL, WEIBULL_PH
 from frailty_sym.catalog.conventions import Convention
 from frailty_sym.catalog.conventions.frailties import BY_VARIANCE, MEAN_ONE, WITH_MU
@@ -29,7 +20,6 @@ from frailty_sym.catalog.functions import expm1, log1p
 from frailty_sym.catalog.registry import Role
 
 Change = Callable[[sp.Expr], sp.Expr]
-Varied = Iterator[tuple[str, str, Outline]]
 
 
 def _one(outline: Outline, role: Role, name: str, change: Change) -> Outline:
@@ -153,7 +143,7 @@ def _baseline(outline: Outline, target: Family[Any]) -> Varied:
         )
 
 
-def mistakes(outline: Outline) -> Iterator[Mistake]:
-    for role, varied in ((Role.FRAILTY, _frailty), (Role.BASELINE, _baseline)):
+def varied(outline: Outline) -> Varied:
+    for role, of_family in ((Role.FRAILTY, _frailty), (Role.BASELINE, _baseline)):
         if kind(outline, role) and (family := family_in(outline, role)):
-            yield from (mistake(*each, outline) for each in varied(outline, target_of(family)))
+            yield from of_family(outline, target_of(family))

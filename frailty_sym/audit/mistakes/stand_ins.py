@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from frailty_sym.audit.mistakes.variants import (
-    Mistake,
+    Varied,
     averages_survival,
     has_frailty,
     kind,
-    mistake,
     with_argument,
     with_formula,
     with_law,
@@ -121,7 +120,7 @@ _SWAPS = (
         "discount-left-out",
         "Discounting was left out.",
         _AREAS,
-        lambda outline: with_argument(outline, "discount", lambda _: sp.S.Zero),
+        _argument("discount", lambda _: sp.S.Zero),
         _discounted,
     ),
     _Swap(
@@ -223,25 +222,23 @@ _SWAPS = (
 )
 
 
-def mistakes(outline: Outline) -> Iterator[Mistake]:
+def varied(outline: Outline) -> Varied:
     if averages_survival(outline):
         if _has_mean(outline):
-            yield mistake(
+            yield (
                 "mean-frailty-plugged-in",
                 "The mean frailty was put into the conditional model, in place of averaging over the frailty.",
                 with_law(outline, _at_mean),
-                outline,
             )
         if not _mean_is_one(outline):
-            yield mistake(
+            yield (
                 "frailty-left-out",
                 "The value at frailty 1 was given, in place of the population's.",
                 with_law(outline, lambda _: PointMass()),
-                outline,
             )
     for swap in _SWAPS:
         if outline.quantity.name in swap.quantities.split() and swap.applies(outline):
-            yield mistake(swap.name, swap.explanation, swap.vary(outline), outline)
+            yield swap.name, swap.explanation, swap.vary(outline)
 
 
 def _mean_is_one(outline: Outline) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from frailty_sym.catalog.quantities import Needs
 from frailty_sym.catalog.registry import Role, families
 
 Values = dict[str, Any]
+Varied = Iterator[tuple[str, str, Outline]]  # Each mistake's name and explanation, and what it makes of the outline.
 
 # The quantities that are read off L or its derivatives, besides those that need a time.
 _TRANSFORMS = ("laplace", "log_laplace", "laplace_derivative", "log_laplace_derivative")
