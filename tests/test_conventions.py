@@ -9,23 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sympy as sp
-from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import frailty_sym as fs
 from frailty_sym.catalog.conventions import PROGRAMS, conventions, conventions_of
 from frailty_sym.catalog.registry import Role, find_family
-from frailty_sym.cli.commands import cli
 
 EVERY = [(role, each) for role in Role for each in conventions(role)]
 TIMES = [0.4, 3, 11]
 # tests/peers runs every convention of these.
 RUN = {"coxph", "flexsurv", "lifelines", "rstpm2", "survreg", "SurPyval"}
-
-
-def run(*words):
-    result = CliRunner().invoke(cli, words, catch_exceptions=False)
-    return result.output
 
 
 def in_program(program, *model):
@@ -242,15 +235,15 @@ def test_missing_matches_say_why():
     assert fs.match("parfm.lognormal(sigma2=1)", "variance", "lognormal")[0].frailty == "lognormal(sigma2=1)"
 
 
-def test_command_line():
-    assert "frailtyEM    frailtyEM.gamma(theta=2)\n" in run("convert", "--frailty", "gamma(variance=0.5)")
-    lines = run("convert", "--frailty", "gamma(variance=0.5)", "--json").splitlines()
+def test_command_line(cli):
+    assert "frailtyEM    frailtyEM.gamma(theta=2)\n" in cli("convert", "--frailty", "gamma(variance=0.5)").out
+    lines = cli("convert", "--frailty", "gamma(variance=0.5)", "--json").out.splitlines()
     assert [json.loads(line)["program"] for line in lines] == ["frailty-sym", *PROGRAMS]
-    matched = run("convert", "--frailty", "gamma(variance=0.5)", "--match", "tau", "--to", "positive_stable")
+    matched = cli("convert", "--frailty", "gamma(variance=0.5)", "--match", "tau", "--to", "positive_stable").out
     assert "positive_stable(index=0.8)" in matched
-    assert all(program in run("list") for program in PROGRAMS)
-    assert "gamma(variance=1/theta)" in run("list", "frailtyem")
-    assert "Kendall's tau" in run("list", "parfm.possta")
+    assert all(program in cli("list").out for program in PROGRAMS)
+    assert "gamma(variance=1/theta)" in cli("list", "frailtyem").out
+    assert "Kendall's tau" in cli("list", "parfm.possta").out
 
 
 def table_row(convention):

@@ -4,16 +4,15 @@ import pytest
 import sympy as sp
 
 from frailty_sym.catalog.quantities import QUANTITIES
-from frailty_sym.cli import commands
 from frailty_sym.derive import laws
 from frailty_sym.report.typesetting.text import Printer, wrapped
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
+def run(cli, monkeypatch):
     def run(*arguments, columns=100):
         monkeypatch.setenv("COLUMNS", str(columns))
-        return commands.run(["derive", *arguments]), *capsys.readouterr()
+        return cli("derive", *arguments)
 
     return run
 
