@@ -178,11 +178,8 @@ def test_a_file_that_would_tie_up_its_parser_is_refused(name, text, cli):
     ("limit", "kind", "says"),
     [
         ("FILE_BYTES", "csv", "MB; split"),
-        ("DOCUMENT_BYTES", "toml", "MB of TOML"),
-        ("DOCUMENT_BYTES", "json", "MB in one piece"),
         ("UNPACKED_BYTES", "xlsx", "unpacks"),
-        ("RECORDS", "jsonl", "records"),
-        ("RECORDS", "csv", "over 0 rows"),
+        ("TABLE_ROWS", "csv", "over 0 rows"),
         *((limit, kind, limit[6:].lower()) for limit in ("TABLE_COLUMNS", "TABLE_CELLS") for kind in ("csv", "xlsx")),
     ],
 )

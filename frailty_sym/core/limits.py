@@ -13,10 +13,9 @@ ATOMS = 50
 DERIVED_LIST_LENGTH = 6
 HERMITE_POINTS = 64
 MODEL_TEXT_LENGTH = 50_000
+# Stored files must open in every later release, so the limits on files may only rise.
 FILE_BYTES = 100_000_000
-DOCUMENT_BYTES = 10_000_000  # Of records that are parsed at once: TOML, or one JSON value.
-RECORDS = 200_000
-UNPACKED_BYTES = 200_000_000
+UNPACKED_BYTES = 500_000_000
 TABLE_ROWS = 5_000_000
 TABLE_COLUMNS = 1_000
 TABLE_CELLS = 20_000_000

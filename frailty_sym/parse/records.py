@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +67,6 @@ def make_records(given: Iterable[Mapping[str, Any]], notify: Notify = unheard) -
 
 
 def _finish(found: Iterable[Draft], notify: Notify) -> list[Record]:
-    found = list(islice(found, limits.RECORDS + 1))
-    if len(found) > limits.RECORDS:
-        raise InputError(f"there are over {limits.RECORDS} records; give them in parts")
     resolved: list[tuple[Record, set[str]]] = []
     idle: set[str] = set()
     used: set[str] = set()
@@ -143,8 +139,6 @@ def _json(text: str) -> Iterator[Draft]:
 
 
 def _loads(text: str) -> Any:
-    if len(text) > limits.DOCUMENT_BYTES:
-        raise InputError(f"over {limits.DOCUMENT_BYTES // 10**6} MB in one piece")
     try:
         return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_Object)
     except json.JSONDecodeError as error:
@@ -161,8 +155,6 @@ def _from_object(place: str, found: Any) -> Iterable[Draft]:
 
 def _toml(text: str) -> Iterator[Draft]:
     """Keys above the first table are shared."""
-    if len(text) > limits.DOCUMENT_BYTES:
-        raise InputError(f"it is over {limits.DOCUMENT_BYTES // 10**6} MB of TOML; split it, or use JSON Lines or CSV")
     if _LONG_KEY.search(text):
         raise InputError(f"a key in it has over {limits.FORMULA_NESTING} dotted parts; flatten it")
     try:

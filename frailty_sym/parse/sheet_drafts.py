@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 
-from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, Notify, quoted, unknown
 from frailty_sym.parse import keys
 from frailty_sym.parse.drafts import Draft, drafts, read_pairs
@@ -23,7 +22,7 @@ _NOT_INPUTS = {*_PRINTED, *keys.WORDS, *keys.OF_FORMULAS} - {"frailty", "baselin
 
 def sheet_drafts(path: Path, notify: Notify) -> Iterator[Draft]:
     columns = (*keys.KNOWN, *keys.PRINTED_QUANTITIES)
-    for table in read_tables(path, columns, notify, lenient=True, choices={"quantity": columns}, most=limits.RECORDS):
+    for table in read_tables(path, columns, notify, lenient=True, choices={"quantity": columns}):
         shared = read_pairs("the top of the sheet", _settings(table, notify))
         names = [keys.record_key(name) for name in table.header]
         if not names[0] and "id" not in names:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from frailty_sym.catalog.formula import entry_name
+from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, Notify, quoted
 from frailty_sym.core.files import reading
 from frailty_sym.parse.tables import Table, read_tables
-from frailty_sym.reference.grid import check_size
 from frailty_sym.reference.subject import Point, Subject, read_number
 
 _NUMERIC = re.compile(r"[~+−-]?[.,]?[0-9]")
@@ -18,10 +18,9 @@ _NUMERIC = re.compile(r"[~+−-]?[.,]?[0-9]")
 
 def one_table(path: Path, names: Iterable[str], notify: Notify) -> Table:
     """Call it within `core.files.reading`."""
-    table, *others = read_tables(path, names, notify)
+    table, *others = read_tables(path, names, notify, most=limits.GRID_POINTS)
     if others:
         raise InputError("more than one sheet holds a table; keep one")
-    check_size(len(table.rows))
     return table
 
 
