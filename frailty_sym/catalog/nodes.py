@@ -27,6 +27,10 @@ class Node(sp.Expr):
         """The same value in plain SymPy, one level deep."""
         raise NotImplementedError
 
+    def opened(self) -> sp.Expr:
+        """The same, but in the form that is evaluated where another is shown."""
+        return self.textbook()
+
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         return set(self._free)
@@ -63,10 +67,11 @@ class Either(Node):
 class Shown(Node):
     """Shown(evaluated, displayed): equal forms, the second for reading only."""
 
-    evaluated = _argument(0)
+    def opened(self) -> sp.Expr:
+        return self.args[0]
 
     def _find_free(self) -> set[sp.Symbol]:
-        return set(self.evaluated.free_symbols)
+        return set(self.opened().free_symbols)
 
     def textbook(self) -> sp.Expr:
         return self.args[1]

@@ -10,7 +10,7 @@ from mpmath.libmp import prec_to_dps
 
 from frailty_sym.catalog.functions import Primitive, exprel
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Node, Shown, Total, Undefined
-from frailty_sym.catalog.tidy import tidy, tidy_signs
+from frailty_sym.catalog.tidy import tidy, tidy_signs, with_args
 
 Values = Mapping[sp.Symbol, sp.Expr]
 
@@ -127,7 +127,7 @@ def _is_costly_number(expr: sp.Basic) -> bool:
 def _rebuild(expr: sp.Basic, args: list[sp.Basic]) -> Any:
     if isinstance(expr, sp.log) and args[0] == 0:
         return -sp.oo  # SymPy's complex infinity would turn a sum into nan.
-    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+    return with_args(expr, args)
 
 
 def _as_powers(exponent: sp.Expr) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -18,10 +18,13 @@ def tidy_signs(expr: sp.Basic) -> Any:
     return _each_product(expr, _sign_taken_in)
 
 
+def with_args(expr: sp.Basic, args: Sequence[sp.Basic]) -> Any:
+    """SymPy evaluates whatever it rebuilds, so an expression whose arguments are the same is left alone."""
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+
+
 def _each_product(expr: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> Any:
-    args = [_each_product(arg, change) for arg in expr.args]
-    if any(new is not old for new, old in zip(args, expr.args, strict=True)):
-        expr = expr.func(*args)
+    expr = with_args(expr, [_each_product(arg, change) for arg in expr.args])
     return change(expr) if expr.is_Mul else expr
 
 

@@ -9,6 +9,7 @@ import sympy as sp
 
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Inverse, Shown, Total, Undefined
 from frailty_sym.catalog.textbook import generic_form, reading_form
+from frailty_sym.catalog.tidy import with_args
 from frailty_sym.derive.scope import Scope
 
 _for_reading = lru_cache(maxsize=4096)(reading_form)
@@ -72,7 +73,7 @@ def settle(expr: sp.Expr, scope: Scope, at: dict[sp.Symbol, sp.Expr] | None = No
             return sp.S.Zero
         if isinstance(node, sp.Heaviside) and (sign := scope.sign(args[0])):
             return sp.Integer(int(sign > 0))
-        return node if all(new is old for new, old in zip(args, node.args, strict=True)) else node.func(*args)
+        return with_args(node, args)
 
     # The textbook form of a primitive may have branches of its own.
     return Outcome(_for_reading(walk(_plain(walk(expr)))), () if placed else tuple(conditions))

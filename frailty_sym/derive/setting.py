@@ -14,6 +14,7 @@ from frailty_sym.catalog.formula import LEVELS, input_names
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Shown, Total, choose
 from frailty_sym.catalog.quantities import Needs, Quantity
 from frailty_sym.catalog.quantities.quantity import SLOPE
+from frailty_sym.catalog.tidy import with_args
 from frailty_sym.core.exact import nominal
 from frailty_sym.derive import letters
 from frailty_sym.derive.checking import LEAST_DIGITS
@@ -83,7 +84,7 @@ def _bound(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> Any:
         later = ((v if v.is_Number else Deferred(partial(_bound, v, values), ()), holds) for v, holds in expr.args)
         return choose(*((v, _bound(holds, values)) for v, holds in later))
     args = [_bound(arg, values) for arg in expr.args]
-    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+    return with_args(expr, args)
 
 
 def setting(

@@ -43,7 +43,7 @@ class Engine:
 
     def compile(self, expr: sp.Expr, symbols: Symbols) -> Function:
         while isinstance(expr, Deferred | Shown):
-            expr = expr.force() if isinstance(expr, Deferred) else expr.evaluated
+            expr = expr.opened()
         if isinstance(expr, Node) and not isinstance(expr, Let) and expr.free_symbols == set(symbols):
             return self.node_function(expr, symbols)
         if expr in symbols:

@@ -31,7 +31,7 @@ class Question:
     def opened(self, expr: Any) -> Any:
         """The form that is evaluated, less the branches that the fixed values rule out."""
         while isinstance(expr, Deferred | Let | Shown):
-            expr = expr.evaluated if isinstance(expr, Shown) else expr.textbook()
+            expr = expr.opened()
         if not isinstance(expr, Choice):
             return expr
         live = choose(*((value, self._decided(condition)) for value, condition in expr.args))

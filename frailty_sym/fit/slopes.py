@@ -106,7 +106,7 @@ def slope(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     if expr == symbol or symbol not in expr.free_symbols:
         return sp.S.One if expr == symbol else sp.S.Zero
     if isinstance(expr, Shown | Either | Deferred | Let):
-        return slope(expr.evaluated if isinstance(expr, Shown) else expr.textbook(), symbol)
+        return slope(expr.opened(), symbol)
     if isinstance(expr, Choice):
         # A branch for one value of the symbol says nothing of the slope there.
         kept = [(value, when) for value, when in expr.args if not (isinstance(when, sp.Eq) and when.has(symbol))]

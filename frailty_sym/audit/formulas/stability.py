@@ -44,7 +44,7 @@ def _with_log1p(expr: Any, point: Point) -> Any:
             if condition is sp.true or (math.isfinite(gap) and condition.func(gap, 0)):
                 return _with_log1p(value, point)
     if isinstance(expr, Deferred | Either | Shown):
-        return _with_log1p(expr.evaluated if isinstance(expr, Shown) else expr.textbook(), point)
+        return _with_log1p(expr.opened(), point)
     if isinstance(expr, Node):
         return sp.nan
     if not expr.args:
