@@ -2,7 +2,9 @@
 
 import copy
 import pickle
+import sys
 from fractions import Fraction
+from itertools import count
 
 import numpy as np
 import pytest
@@ -146,3 +148,22 @@ def test_a_crude_bound_on_a_tiny_value_neither_ends_the_refining_nor_hides_the_p
     assert str(model.certified(3).survival(t="1e57")).startswith("1.79e-4342944819032518276511289189166050822943970")
     far = fs.Model("none", "gamma(shape=1, rate=1e-14)").certified(10).rmst(t=9.233e112, hr=0.5)
     assert str(far) == "2.000000000e+14"
+
+
+@pytest.mark.parametrize("interrupted", [3, 20])
+def test_ctrl_c_inside_arbs_integrator_is_still_a_keyboard_interrupt(interrupted):
+    model, calls = fs.Model("gamma(variance=0.5)", "weibull(shape=1.5, scale=4)").certified(30), count(1)
+    expected = str(model.rmst(t=5))
+
+    def interrupt(frame, event, argument):
+        # Python raises a pending signal's exception on entering a function, before its first line.
+        if event == "call" and frame.f_code.co_name == "integrand" and next(calls) == interrupted:
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.rmst(t=5)
+    finally:
+        sys.setprofile(None)
+    assert str(model.rmst(t=5)) == expected

@@ -53,19 +53,27 @@ def integrate(function: OneVariable, majorant: OneVariable, start: Any, end: Any
             return acb(0)
 
     tolerance = arb((1, -ctx.prec))
-    result = acb.integral(
-        integrand,
-        start,
-        end,
-        rel_tol=tolerance,
-        abs_tol=scale * tolerance,
-        eval_limit=_MOST_EVALUATIONS,
-        depth_limit=_MOST_PANELS + 2 * ctx.prec,
-        use_heap=True,
-    )
+    try:
+        result = acb.integral(
+            integrand,
+            start,
+            end,
+            rel_tol=tolerance,
+            abs_tol=scale * tolerance,
+            eval_limit=_MOST_EVALUATIONS,
+            depth_limit=_MOST_PANELS + 2 * ctx.prec,
+            use_heap=True,
+        )
+    except SystemError as wrapped:
+        # Ctrl-C during Arb's own work is raised on entry to the integrand, before its `try`, and comes back as this.
+        failures.insert(0, wrapped)
     if failures and not isinstance(failures[0], FloatingPointError):
-        raise failures[0]
+        raise _first_cause(failures[0])
     return NAN if failures else result.real
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.__cause__) if isinstance(error, SystemError) and error.__cause__ else error
 
 
 def _peak(function: OneVariable, highest: float) -> tuple[int, arb]:
