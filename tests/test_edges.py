@@ -12,6 +12,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 import frailty_sym as fs
+from frailty_sym.core import limits
 from frailty_sym.engines.balls import special
 from frailty_sym.model.case import read_case
 
@@ -167,3 +168,12 @@ def test_ctrl_c_inside_arbs_integrator_is_still_a_keyboard_interrupt(interrupted
     finally:
         sys.setprofile(None)
     assert str(model.rmst(t=5)) == expected
+
+
+def test_writing_out_a_formula_ends(monkeypatch):
+    spline = fs.RoystonParmarOdds(gamma=[-1.945, 1.419, -0.0069], knots=[-0.5, 0.851, 3.2])
+    view = fs.Model(fs.LogNormal(sigma2=1.228), spline).symbolic()
+    assert view.joint_survival(t1=2.268, t2=16.28, hr=0.3634).has(sp.Integral)
+    monkeypatch.setattr(limits, "SYMBOLIC_SECONDS", 0)
+    with pytest.raises(fs.NotReachedError, match="leave some numbers out"):
+        view.rmst(t=3)

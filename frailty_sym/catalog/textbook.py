@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -11,6 +12,9 @@ from mpmath.libmp import prec_to_dps
 from frailty_sym.catalog.functions import Primitive, exprel
 from frailty_sym.catalog.nodes import Choice, Deferred, Either, Node, Shown, Total, Undefined
 from frailty_sym.catalog.tidy import tidy, tidy_signs, with_args
+from frailty_sym.core import limits
+from frailty_sym.core.effort import bounded
+from frailty_sym.core.errors import NotReachedError
 
 Values = Mapping[sp.Symbol, sp.Expr]
 
@@ -56,6 +60,12 @@ def reading_form(expr: sp.Basic) -> Any:
 
 def textbook(expr: sp.Expr, values: Values) -> sp.Expr:
     """Plain SymPy at the given values, with a branch for each singular point that is left, such as variance = 1."""
+    cure = "leave some numbers out, or use certified()"
+    overrun = NotReachedError(f"SymPy takes over {limits.SYMBOLIC_SECONDS} s to write this formula; {cure}")
+    return bounded(partial(_written_out, expr, values), limits.SYMBOLIC_SECONDS, overrun)
+
+
+def _written_out(expr: sp.Expr, values: Values) -> sp.Expr:
     narrowed = _narrow(expr, values)
     if isinstance(narrowed, Undefined):
         raise narrowed.error()
@@ -108,6 +118,8 @@ def insert(expr: sp.Basic, values: Values) -> Any:
     args = [insert(arg, values) for arg in expr.args]
     if expr.is_Pow or expr.is_Function:
         args = [Held(arg) if _is_costly_number(arg) else arg for arg in args]
+    if isinstance(expr, sp.exp) and args[0].is_number and args[0].is_Add and args[0].has(sp.log):
+        args[0] = Held(args[0])  # SymPy would make exact powers of the logs.
     if expr.is_Pow and args[1].is_Rational and (abs(args[1].p) > _LARGEST_POWER or args[1].q > _LARGEST_ROOT):
         if args[0].is_number and args[0] not in (0, 1, -1):
             args[0] = Held(args[0])

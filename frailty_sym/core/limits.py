@@ -26,6 +26,7 @@ GRID_DIGITS = 20_000_000  # Points times digits.
 
 DEFAULT_SECONDS = 600.0
 CLAIM_SECONDS = 10.0
+SYMBOLIC_SECONDS = 30  # Of processor time, to write out one formula.
 
 FORMULA_LENGTH = 20_000
 FORMULA_NESTING = 40  # Brackets, calls and scripts within one another.

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import sympy as sp
 
 from frailty_sym.core import limits, locks
+from frailty_sym.core.effort import bounded
 from frailty_sym.core.errors import unknown
 from frailty_sym.parse.formulas import float64, latex_chain, python_syntax, syntax
 from frailty_sym.parse.formulas.build import build
-from frailty_sym.parse.formulas.effort import bounded
 from frailty_sym.parse.formulas.resolve import Resolver
 from frailty_sym.parse.formulas.tree import Fault, Node, UnreadableError, marking
 
@@ -31,6 +32,7 @@ __all__ = [
 LANGUAGES = ("latex", "r", "python", "excel", "stata")
 
 Names = Mapping[str, sp.Expr]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,14 @@ class Reading:
 def in_float64(link: Link, values: Mapping[str, float]) -> float | None:
     """The value that the user's own program would give; None if the formula holds an integral, or takes too long."""
     try:
-        return bounded(lambda: float64.run(link.tree, values))
+        return _in_time(lambda: float64.run(link.tree, values))
     except UnreadableError:
         return None
 
 
 def read_expression(text: str, known: Names) -> sp.Expr:
     """An expression in our own names, such as log(hr)."""
-    return bounded(lambda: _expression(text, known))
+    return _in_time(lambda: _expression(text, known))
 
 
 def read_formula(
@@ -83,19 +85,25 @@ def read_formula(
             links = tuple(Link(build(tree), source, approximate, tree) for tree, source, approximate in parts)
         return Reading(links, tuple(dict.fromkeys(remarks)))
 
-    return bounded(read)
+    return _in_time(read)
 
 
 def read_cell(workbook: Path, cell: str, symbols: Mapping[str, str], known: Names) -> Reading:
     from frailty_sym.parse.formulas.workbook import follow
     from frailty_sym.parse.sheets import open_workbook
 
-    meanings = bounded(lambda: _meanings(symbols, known))
+    meanings = _in_time(lambda: _meanings(symbols, known))
     book = open_workbook(workbook)
     with locks.SYMPY:
         tree, remarks = follow(book, cell, meanings)
     with marking(""):
-        return Reading((Link(bounded(lambda: build(tree)), cell, False, tree),), tuple(remarks))
+        return Reading((Link(_in_time(lambda: build(tree)), cell, False, tree),), tuple(remarks))
+
+
+def _in_time(work: Callable[[], Result]) -> Result:
+    cure = "use symbols in place of large constants, or audit it in parts"
+    overrun = UnreadableError(f"the formula takes over {limits.FORMULA_SECONDS} s to read; {cure}")
+    return bounded(work, limits.FORMULA_SECONDS, overrun)
 
 
 def _expression(text: str, known: Names, prefix: str = "") -> sp.Expr:

@@ -1,7 +1,7 @@
-"""Stops the work on one formula when its processor time is spent.
+"""Stops SymPy's work in this thread when its processor time is spent, on any system.
 
-SymPy evaluates as it builds, and some short expressions take it hours. `build` avoids those that are known; this
-refuses the rest with their cause, however much time the claim is allowed.
+SymPy evaluates as it builds, and some short expressions take it hours. Unlike `deadline`, this needs no second process
+and no pickling, but it slows the work and cannot end one long call into C.
 """
 
 from __future__ import annotations
@@ -16,8 +16,7 @@ from typing import TypeVar
 
 import mpmath
 
-from frailty_sym.core import limits, locks
-from frailty_sym.parse.formulas.tree import UnreadableError
+from frailty_sym.core import locks
 
 Result = TypeVar("Result")
 
@@ -34,8 +33,8 @@ def _may_stop(frame: FrameType) -> bool:
     return not frame.f_code.co_flags & inspect.CO_GENERATOR and (name == "__new__" or not name.startswith("__"))
 
 
-def bounded(work: Callable[[], Result]) -> Result:
-    end, calls, outer = time.thread_time() + limits.FORMULA_SECONDS, count(), sys.gettrace()
+def bounded(work: Callable[[], Result], seconds: float, overrun: Exception) -> Result:
+    end, calls, outer = time.thread_time() + seconds, count(), sys.gettrace()
 
     def on_call(frame: FrameType, event: str, argument: object) -> None:
         if next(calls) % _CALLS_BETWEEN_LOOKS == 0 and time.thread_time() > end and _may_stop(frame):
@@ -46,7 +45,6 @@ def bounded(work: Callable[[], Result]) -> Result:
         try:
             return work()
         except _Spent:
-            cure = "use symbols in place of large constants, or audit it in parts"
-            raise UnreadableError(f"the formula takes over {limits.FORMULA_SECONDS} s to read; {cure}") from None
+            raise overrun from None
         finally:
             sys.settrace(outer)
