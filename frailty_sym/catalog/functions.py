@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import sympy as sp
+from sympy.functions.combinatorial.numbers import stirling
 
 
 class Primitive(sp.Function):
@@ -123,14 +124,19 @@ class weighted_quantile(Primitive):
         return sp.Min(*(sp.Piecewise((x, mass_up_to(x) >= p), (sp.oo, True)) for x, _ in atoms), evaluate=False)
 
 
+def _bell_coefficient(n: int, k: int, b: sp.Expr) -> sp.Expr:
+    """The inner sum of `_bell_sum`, in Stirling's numbers."""
+    terms = (stirling(n, j, kind=1) * stirling(j, k) * (b - 1) ** (j - k) for j in range(k, n + 1))
+    return sp.factor(sp.expand(sp.Add(*terms)))
+
+
 def _bell_sum(n: sp.Expr, b: sp.Expr, x: sp.Expr) -> sp.Expr:
+    if n.is_Integer:
+        return sp.Add(*(_bell_coefficient(int(n), k, b) * x ** (n - k) for k in range(n + 1)))
     k, i = sp.Dummy("k", integer=True, nonnegative=True), sp.Dummy("i", integer=True, nonnegative=True)
     # Both sums run to n: SymPy sums wrongly up to a symbolic k, and the binomial is 0 beyond it.
     term = (-1) ** i * sp.binomial(k, i) * sp.RisingFactorial(i * (b - 1), n) / (sp.factorial(k) * (1 - b) ** k)
-    if not n.is_Integer:
-        return sp.Sum(term * x ** (n - k), (i, 0, n), (k, 0, n))
-    coefficients = (sp.Add(*(term.xreplace({k: j, i: m}) for m in sp.Range(j + 1))) for j in sp.Range(n + 1))
-    return sp.Add(*(sp.factor(coefficient) * x ** (n - j) for j, coefficient in enumerate(coefficients)))
+    return sp.Sum(term * x ** (n - k), (i, 0, n), (k, 0, n))
 
 
 class log_bell(Primitive):
