@@ -177,3 +177,12 @@ def test_writing_out_a_formula_ends(monkeypatch):
     monkeypatch.setattr(limits, "SYMBOLIC_SECONDS", 0)
     with pytest.raises(fs.NotReachedError, match="leave some numbers out"):
         view.rmst(t=3)
+
+
+@pytest.mark.parametrize("frailty", ["none", "gamma(variance=0.5)"])
+def test_no_gain_is_overstated_before_the_hazard_starts(frailty):
+    model = fs.Model(frailty, "piecewise(breaks=[4], rates=[0, 0.2])")
+    for view in (model, model.certified()):
+        with pytest.raises(fs.UndefinedError, match="no gain"):
+            view.constant_hr_overstatement(t=3, hr=0.6)
+        assert float(view.constant_hr_overstatement(t=5, hr=0.6)) >= 0

@@ -78,6 +78,8 @@ class Growth(NamedTuple):
 class Curve:
     # Otherwise it has no `growth`.
     states_tail: ClassVar[bool] = True
+    # Then the hazard may be 0 for a first stretch of time.
+    may_start_late: ClassVar[bool] = False
 
     def cumulative(self, t: sp.Expr) -> sp.Expr:
         raise NotImplementedError
@@ -91,6 +93,10 @@ class Curve:
         """The first time at which the cumulative hazard reaches a level between 0 and `total`."""
         t = sp.Dummy("t", positive=True)
         return Inverse(t, self.cumulative(t), level, self.typical_time)
+
+    def is_zero_at(self, t: sp.Expr) -> sp.Basic:
+        """Whether the cumulative hazard is still 0."""
+        return sp.Eq(self.cumulative(t) if self.may_start_late else t, 0)
 
     @property
     def typical_time(self) -> sp.Expr:

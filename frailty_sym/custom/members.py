@@ -278,6 +278,7 @@ class TransformLaw(OwnLaw):
 @dataclass(frozen=True)
 class OwnCurve(Curve):
     states_tail = False
+    may_start_late = True
 
     function: sp.Lambda
     traits: Traits

@@ -27,7 +27,7 @@ from frailty_sym.catalog.quantities import QUANTITIES, Needs
 from frailty_sym.model import check
 from frailty_sym.model.case import read_case
 
-POINTS = 1000
+POINTS = 100
 
 
 def call(fields, view):

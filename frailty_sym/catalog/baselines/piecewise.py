@@ -39,6 +39,8 @@ class PiecewiseConstant(Curve):
     breaks: tuple[sp.Expr, ...]
     rates: tuple[sp.Expr, ...]
 
+    may_start_late = True
+
     def _pieces(self) -> Iterator[_Piece]:
         offset = sp.S.Zero
         for start, end, rate in zip((sp.S.Zero, *self.breaks), (*self.breaks, sp.oo), self.rates, strict=True):

@@ -25,6 +25,6 @@ def constant_hr_excess(law: Law, curve: Curve, t: sp.Expr, hr: sp.Expr, discount
 
 @quantity("constant_hr_excess as a share of rmst_gain", Needs.BASELINE, T, HR, DISCOUNT)
 def constant_hr_overstatement(law: Law, curve: Curve, t: sp.Expr, hr: sp.Expr, discount: sp.Expr) -> sp.Expr:
-    no_gain = Undefined("there is no gain to overstate at hr = 1 or t = 0; use constant_hr_excess")
+    no_gain = Undefined("there is no gain to overstate at hr = 1 or before any hazard; use constant_hr_excess")
     share = constant_hr_excess(law, curve, t, hr, discount) / area_between(law, curve, Arm(hr), Arm(), t, discount)
-    return choose((no_gain, sp.Eq(hr, 1)), (no_gain, sp.Eq(t, 0)), (share, True))
+    return choose((no_gain, sp.Eq(hr, 1)), (no_gain, curve.is_zero_at(t)), (share, True))
