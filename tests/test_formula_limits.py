@@ -100,3 +100,8 @@ def test_fuzzing_finds_nothing():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("'read': ") == done.stdout.count("'refused': ") == 2
+
+
+def test_a_special_function_of_nan_is_refused():
+    with pytest.raises(UnreadableError, match="no real value"):
+        read("3**comb(u, expi(nan)) + 3**expi(nan)", "python")

@@ -130,6 +130,8 @@ class _Builder:
         return self.condition(Node("!=", (node, Node("given", value=sp.S.Zero))), bound)
 
     def function(self, op: str, args: list[Any], at: int) -> Any:
+        if any(arg is sp.nan for arg in args):
+            return sp.nan  # SymPy leaves some functions of it unevaluated, and fails on them later.
         if op == "sqrt":
             return self.power(args[0], sp.S.Half, at)
         if op == "pow":
