@@ -186,3 +186,8 @@ def test_no_gain_is_overstated_before_the_hazard_starts(frailty):
         with pytest.raises(fs.UndefinedError, match="no gain"):
             view.constant_hr_overstatement(t=3, hr=0.6)
         assert float(view.constant_hr_overstatement(t=5, hr=0.6)) >= 0
+
+
+def test_the_mpmath_check_keeps_its_digits_at_a_tiny_gamma_shape():
+    model = fs.Model("none", "gamma(shape=2e-170, rate=1e-149)")
+    assert float(model.quadrature(15).survival(t=4).value) == pytest.approx(model.survival(t=4), rel=1e-12, abs=0)

@@ -118,7 +118,11 @@ class Lifetime(Baseline):
 
     def cumulative(self, t: Real) -> Real:
         w = self._deviate(t)
-        return -self._log_tail(w, 1) if w > 0 else -self.run.log1p(-self.run.early(self._log_tail(w, -1)))
+        if w > 0:
+            return -self._log_tail(w, 1)
+        failed = self.run.early(self._log_tail(w, -1))
+        # With a tiny gamma shape, nearly all the mass lies far to the left of the peak.
+        return -self.ctx.ln(self.run.difference(1, failed)) if failed > 0.999 else -self.run.log1p(-failed)
 
     def onset(self) -> Onset:
         return FLAT
