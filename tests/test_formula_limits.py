@@ -105,3 +105,22 @@ def test_fuzzing_finds_nothing():
 def test_a_special_function_of_nan_is_refused():
     with pytest.raises(UnreadableError, match="no real value"):
         read("3**comb(u, expi(nan)) + 3**expi(nan)", "python")
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("EXPONDIST(u,123456789,2)^1000=u", "excel"),
+        ("GAMMADIST(BESSELI(0.5,1000),0.5*u,EXPON.DIST(0.1,LOG10(mu),21),TRUE)", "excel"),
+        ("u\\\ru", "latex"),
+    ],
+)
+def test_what_fails_inside_sympy_or_holds_a_line_break_is_refused_in_one_line(text, language):
+    with pytest.raises(UnreadableError) as refusal:
+        read(text, language)
+    assert len(str(refusal.value).splitlines()) == 1
+
+
+def test_a_float64_run_in_which_mpmath_never_returns_gives_no_value():
+    (link,) = read("logit(gammap(n,lnfactorial(0.001)))", "stata").links
+    assert in_float64(link, {"n": 2.0}) is None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import sympy as sp
+from sympy.polys.polyerrors import BasePolynomialError
 
 from frailty_sym.catalog.textbook import Held
 from frailty_sym.core import limits
@@ -19,15 +20,19 @@ _EXPANDING = {"rising", "binomial", "polygamma", "expint", "uppergamma", "lowerg
 _COMPARED_CASES, _QUICK_ORDER = 3, 100
 _KEEPS_SIZE, _ROUNDED_UP_TO = ("floor", "ceiling", "abs"), 10**50
 _WRITTEN_OUT, _LARGEST_ROOT, _LARGEST_DEGREE, _FACTORED_BITS = 20, 12, 24, 128
+_SYMPY_FAILURES = (TypeError, ValueError, ArithmeticError, NotImplementedError, AttributeError, BasePolynomialError)
 
 
 def build(tree: Node) -> sp.Expr:
     builder = _Builder()
     expr = builder.value(tree, {})
-    for name, hidden in reversed(builder.hidden.items()):
-        expr = _revealed(expr, name, hidden)
-    if expr.has(sp.zoo):  # One branch with no value, as in 1/pgamma(x, a) at x = 0, does not spoil the others.
-        expr = expr.replace(sp.Piecewise, _with_gaps)
+    try:
+        for name, hidden in reversed(builder.hidden.items()):
+            expr = _revealed(expr, name, hidden)
+        if expr.has(sp.zoo):  # One branch with no value, as in 1/pgamma(x, a) at x = 0, does not spoil the others.
+            expr = expr.replace(sp.Piecewise, _with_gaps)
+    except _SYMPY_FAILURES:
+        raise Fault("SymPy cannot work with this formula; look for a part with no real value") from None
     if expr.has(sp.zoo, sp.I, sp.AccumBounds) or expr is sp.nan:
         raise Fault("the formula has no real value; look for a division by zero, or a root or log of a negative number")
     return expr
@@ -77,7 +82,7 @@ class _Builder:
     def value(self, node: Node, bound: dict[Any, Any]) -> Any:
         try:
             expr = self._value(node, bound)
-        except (TypeError, ValueError, ArithmeticError, NotImplementedError):
+        except _SYMPY_FAILURES:
             raise Fault("this part has no real value; check its arguments", node.at) from None
         if any(_bits(term.as_coeff_Mul()[0]) > limits.FORMULA_NUMBER_BITS for term in sp.Add.make_args(expr)):
             raise _too_long(node.at)

@@ -36,7 +36,7 @@ def run(tree: Node, values: Mapping[str, float]) -> float | None:
     try:
         with _SINGLE.workdps(_SINGLE_DIGITS), _LIBRARY.workdps(_LIBRARY_DIGITS):
             return float(_Run(values).value(tree, {}, False))
-    except _TooLongError:
+    except (_TooLongError, RecursionError):  # mpmath's incomplete gamma can call itself without end.
         return None
     except (ArithmeticError, TypeError, ValueError, NotImplementedError, mpmath.libmp.NoConvergence):
         return math.nan

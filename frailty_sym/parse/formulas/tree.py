@@ -118,7 +118,7 @@ def marking(text: str, prefix: str = "") -> Iterator[None]:
     try:
         yield
     except Fault as fault:
-        raise UnreadableError(f"{prefix}{fault}", _mark(text, fault.at)) from None
+        raise UnreadableError(_on_one_line(f"{prefix}{fault}"), _mark(text, fault.at)) from None
     except RecursionError:
         raise UnreadableError(f"{prefix}the formula nests too deeply; audit it in parts") from None
 
@@ -128,4 +128,8 @@ def _mark(text: str, at: int) -> str:
         return ""
     start = max(text.rfind("\n", 0, at) + 1, at - 70)
     line = text[start : at + 40].partition("\n")[0]
-    return "".join(each if each.isprintable() else " " for each in line) + "\n" + " " * (at - start) + "^"
+    return _on_one_line(line) + "\n" + " " * (at - start) + "^"
+
+
+def _on_one_line(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
