@@ -70,22 +70,22 @@ def _sum_by_group(mode: _Mode, left: Array, right: Array, summand: Callable[[Arr
     key = np.fmin(level * 64 + np.floor(3 * np.log2(left + right)), np.inf)
     order = key.argsort()
     key, sums = key[order], np.full((2, key.size), np.nan)
-    coefficients = np.array([1 / mode.sigma2, mode.c]).T
+    coefficients = np.array([1 / mode.sigma2[order], mode.c[order]]).T
     for start, end in pairwise([0, *((key[1:] != key[:-1]).nonzero()[0] + 1).tolist(), key.size]):
         if math.isfinite(key[start]):
             group = order[start:end]
             rows, rises = _nodes(int(level[group[0]]), math.ceil(left[group].max()), math.ceil(right[group].max()))
             stride = max(1, _CACHED_ELEMENTS // rises.size)
-            for first in range(0, group.size, stride):
-                part = group[first : first + stride]
-                sums[0, part] = summand(coefficients[part], rows, rises)
+            for first in range(start, end, stride):
+                part = slice(first, min(first + stride, end))
+                sums[0, order[part]] = summand(coefficients[part], rows, rises)
     sums[1] = step / np.sqrt(2 * math.pi * mode.sigma2)
     return sums
 
 
 def _weights(coefficients: Array, rows: Array) -> Array:
     logs = coefficients @ rows
-    return np.exp(np.maximum(logs, -700, out=logs), out=logs)
+    return np.exp(logs if logs.min() > -700 else np.maximum(logs, -700, out=logs), out=logs)
 
 
 def _range(mode: _Mode, power: int) -> tuple[Array, Array]:
@@ -115,9 +115,9 @@ def _log_average_near_one(mode: _Mode) -> Array:
 def _exponent_over_u(u: Array, sigma2: Array, mu: Array) -> Array:
     mode = _mode(0.0, u, sigma2, mu)
     value, small = mode.c * (1 + mode.w / 2), mode.c < _SMALL_C
-    for places, log_average in ((small, _log_average_near_one), (~small, _log_average)):
-        if count := np.count_nonzero(places):
-            value[places] -= log_average(mode if count == places.size else mode.take(places))
+    for chosen, log_average in ((small, _log_average_near_one), (~small, _log_average)):
+        if (places := chosen.nonzero()[0]).size:
+            value[places] -= log_average(mode if places.size == chosen.size else mode.take(places))
     # Near underflow the mode cannot be found, and the ratio is the mean.
     linear = (u == 0) | ((u < 1e-200) & (np.abs(mu) + sigma2 < 20))
     return np.where(linear, np.exp(mu + sigma2 / 2), value / u)
