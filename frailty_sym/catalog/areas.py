@@ -39,7 +39,7 @@ def _part(law: Law, segment: Segment, power: sp.Expr, decay: sp.Expr) -> sp.Expr
 
 @lru_cache(maxsize=64)
 def _discounted_area(law: Law, power: sp.Expr, decay: sp.Expr, segment: Segment) -> sp.Expr:
-    return segment.unless_empty(sp.exp(-decay * segment.start) * _segment_area(law, segment, power, decay))
+    return segment.worth(_segment_area(law, segment, power, decay), decay)
 
 
 def tail_index(law: Law, curve: Curve, hr: sp.Expr) -> sp.Expr:

@@ -29,8 +29,10 @@ class Segment:
     shape: sp.Expr | None = None  # Set where the gain is a constant times ELAPSED^shape.
     empty_if: sp.Basic | None = None  # Where it is not enough to ask whether the length is 0.
 
-    def unless_empty(self, area: sp.Expr) -> sp.Expr:
-        return choose((0, sp.Eq(self.length, 0) if self.empty_if is None else self.empty_if), (area, True))
+    def worth(self, area: sp.Expr, decay: sp.Expr) -> sp.Expr:
+        """An area that is discounted to the segment's start, as it counts at time 0. An empty segment has none."""
+        is_empty = sp.Eq(self.length, 0) if self.empty_if is None else self.empty_if
+        return choose((0, is_empty), (sp.exp(-decay * self.start) * area, True))
 
     def unless_flat(self, height: sp.Expr, decay: sp.Expr, area: sp.Expr) -> sp.Expr:
         """Where the hazard is 0, the area is that of a constant height."""

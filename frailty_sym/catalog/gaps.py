@@ -73,4 +73,4 @@ def _integral(gap: _Gap, decay: sp.Expr, segment: Segment) -> sp.Expr:
     majorant = segment.length * sp.exp(highest(LOG_TIME) - decay * lowest(elapsed)) * on_box(level, gap.size)
     integral = LineIntegral(LOG_TIME, height, (-head, head), (), majorant)
     at_start = let({LEVEL: segment.offset}, gap.value)
-    return segment.unless_empty(sp.exp(-decay * segment.start) * segment.unless_flat(at_start, decay, integral))
+    return segment.worth(segment.unless_flat(at_start, decay, integral), decay)

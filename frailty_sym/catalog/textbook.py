@@ -115,7 +115,11 @@ def insert(expr: sp.Basic, values: Values) -> Any:
     ):
         # Left with one symbol of known sign, SymPy seeks the roots of every sum in it, which may never end.
         values = {**values, **{each: sp.Dummy(each.name, real=True) for each in expr.variables}}
-    args = [insert(arg, values) for arg in expr.args]
+    return _rebuild(expr, _held(expr, [insert(arg, values) for arg in expr.args]))
+
+
+def _held(expr: sp.Basic, args: list[Any]) -> list[Any]:
+    """The new arguments of `expr`, with those held that SymPy would work on without end."""
     if expr.is_Pow or expr.is_Function:
         args = [Held(arg) if _is_costly_number(arg) else arg for arg in args]
     if isinstance(expr, sp.exp) and args[0].is_number and args[0].is_Add and args[0].has(sp.log):
@@ -127,7 +131,7 @@ def insert(expr: sp.Basic, values: Values) -> Any:
             args[1] = Held(args[1])
     elif isinstance(expr, _EXPANDING):
         args = [Held(arg) if arg.is_Rational and abs(arg) > _LARGEST_ORDER else arg for arg in args]
-    return _rebuild(expr, args)
+    return args
 
 
 def _is_costly_number(expr: sp.Basic) -> bool:
