@@ -215,3 +215,9 @@ def test_a_users_own_family_has_a_gradient():
         for frailty in (own(a=0.5), "gamma(variance=0.5)")
     )
     assert found["a"] == pytest.approx(true["variance"], rel=1e-8)
+
+
+def test_a_rounded_input_is_named_as_the_cause_of_missing_digits():
+    likelihood = fs.Likelihood(time=[1, 2, 3, 4], event=[1, 0, 1, 1], cluster=[1, 1, 2, 2])
+    with pytest.raises(fs.NotReachedError, match="drop ~"):
+        likelihood.certified(fs.Model("gamma(variance=~0.500)", "exponential(rate=0.2)"))

@@ -13,7 +13,7 @@ import sympy as sp
 from frailty_sym.core import limits
 from frailty_sym.core.errors import InputError, NotReachedError, quoted, unknown
 from frailty_sym.core.evidence import Evidence, weakest
-from frailty_sym.core.exact import Scalar, nominal, read_scalar
+from frailty_sym.core.exact import Rounded, Scalar, nominal, read_scalar
 from frailty_sym.core.value import Value
 from frailty_sym.engines import balls
 from frailty_sym.engines.balls.sums import certify_computed, total
@@ -119,7 +119,8 @@ class Likelihood:
             return total(terms)
 
         evidence = weakest(Evidence.CERTIFIED, frailty.family.evidence, baseline.family.evidence)
-        return certify_computed(lambda bits: (of_cluster(at, bits) for at in clusters), digits, seconds, evidence)
+        wide = any(isinstance(each, Rounded) for each in (*of_law.values(), *of_curve.values(), *beta))
+        return certify_computed(lambda bits: (of_cluster(at, bits) for at in clusters), digits, seconds, evidence, wide)
 
 
 def _parts(model: Model) -> tuple[Component, Component]:

@@ -23,11 +23,13 @@ def total(terms: Iterable[Ball]) -> arb:
     return found
 
 
-def certify_computed(terms: Callable[[int], Iterable[Ball]], digits: int, seconds: float, evidence: Evidence) -> Value:
-    """`terms` takes the number of bits to work at."""
+def certify_computed(
+    terms: Callable[[int], Iterable[Ball]], digits: int, seconds: float, evidence: Evidence, wide: bool
+) -> Value:
+    """`terms` takes the number of bits to work at. With `wide`, some input is a range."""
 
     def evaluate(bits: int) -> arb:
         ctx.prec = bits + _SUMMING_BITS
         return total(terms(ctx.prec))
 
-    return certify_by(evaluate, digits, seconds, evidence, wide=False)
+    return certify_by(evaluate, digits, seconds, evidence, wide)
